@@ -1,0 +1,71 @@
+"""A mixed-integer program as arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from seasoned.problem.blocks import Block, QuadraticObjective
+from seasoned.problem.sparse import Floats, Ints, Mask, SparseRows
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Problem:
+    """Optimize `cost @ x + offset` over `row_lower <= matrix @ x <= row_upper`, the bounds and the blocks.
+
+    A missing limit is `inf`. Column names are unique; row names may repeat.
+    """
+
+    cost: Floats
+    lower: Floats
+    upper: Floats
+    integer: Mask
+    matrix: SparseRows
+    row_lower: Floats
+    row_upper: Floats
+    column_names: Sequence[str]
+    row_names: Sequence[str]
+    offset: float = 0.0
+    maximize: bool = False
+    blocks: tuple[Block, ...] = ()
+    name: str = "model"  # What messages call it: the path, for one that was read from a file.
+
+    def __repr__(self) -> str:
+        return f"<Problem {self.name}: {self.num_rows} rows, {self.num_columns} columns, {self.num_nonzeros} nonzeros>"
+
+    @property
+    def num_columns(self) -> int:
+        return len(self.cost)
+
+    @property
+    def num_rows(self) -> int:
+        return len(self.row_lower)
+
+    @property
+    def num_nonzeros(self) -> int:
+        return len(self.matrix.values)
+
+    @property
+    def sign(self) -> float:
+        """The factor that turns an objective value into one where less is better."""
+        return -1.0 if self.maximize else 1.0
+
+    def objective(self, x: Floats) -> float:
+        quadratic = sum(block.products.terms(x).sum() for block in self.blocks if isinstance(block, QuadraticObjective))
+        return float((self.cost * x).sum() + self.offset + quadratic)
+
+    def with_rows(self, rows: Ints) -> Problem:
+        """The relaxation that has only these rows."""
+        return replace(
+            self,
+            matrix=self.matrix.take(rows),
+            row_lower=self.row_lower[rows],
+            row_upper=self.row_upper[rows],
+            row_names=[self.row_names[row] for row in rows.tolist()],
+        )
+
+    def with_fixed(self, columns: Mask, x: Floats) -> Problem:
+        """The restriction in which these columns keep their values in `x`."""
+        return replace(self, lower=np.where(columns, x, self.lower), upper=np.where(columns, x, self.upper))
