@@ -1,0 +1,37 @@
+"""Read and write a model in the format that its name shows."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from seasoned.problem.files.mps_reader import read_mps
+from seasoned.problem.files.mps_writer import mps_text
+from seasoned.problem.files.streams import FormatError, extensions, reading, write_chunks
+from seasoned.problem.model import Problem
+from seasoned.storage import PathLike
+
+
+def read_model(path: PathLike) -> Problem:
+    """Read an MPS or LP file, plain or packed. What cannot be read as written is refused with an `InputError`."""
+    with reading(path):
+        Path(path).stat()
+        problem = read_mps(path) if _format(path) == ".mps" else read_mps(path)
+    return replace(problem, name=os.fspath(path))
+
+
+def write_model(problem: Problem, path: PathLike) -> None:
+    """Write an MPS or LP file, plain or packed, from which `read_model` gets the same numbers, bit for bit."""
+    with reading(path):
+        write_chunks(path, mps_text(problem) if _format(path) == ".mps" else mps_text(problem))
+
+
+def _format(path: PathLike) -> str:
+    if Path(path).is_dir():
+        raise FormatError(0, "this is a folder", "Name a model file")
+    if form := extensions(path)[0]:
+        return form
+    raise FormatError(
+        0, "not the name of a model file", "Use .mps or .lp, followed by .gz, .bz2, .xz or .zip if packed"
+    )

@@ -1,0 +1,135 @@
+"""Model files as bytes: which paths are models, and their plain or compressed content in chunks of whole lines."""
+
+from __future__ import annotations
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from seasoned.errors import InputError
+from seasoned.storage import PathLike, replacing
+
+FORMATS = (".mps", ".lp")
+PACKINGS = (".gz", ".bz2", ".xz", ".zip")
+
+CHUNK = 1 << 19  # Large enough to hide the cost of a NumPy call, small enough for temporaries to stay in the cache.
+MAX_BYTES = 8 << 30
+MAX_LINE = 256 << 20
+# Models pack 5 to 100 times. Past MAX_LINE bytes, a far higher ratio is refused without unpacking the rest.
+MAX_RATIO = 500
+
+
+class FormatError(Exception):
+    """A cause and its remedy, to which `reading` adds the file. Line 0 stands for the whole file."""
+
+    def __init__(self, line: Any, cause: str, remedy: str = "Correct it, or export the model again") -> None:
+        super().__init__(f"{cause}. {remedy}.")
+        self.line = int(line)
+
+
+@contextmanager
+def reading(path: PathLike) -> Iterator[None]:
+    """Turn all that can go wrong with a file's content into an `InputError` that names it."""
+    try:
+        yield
+    except FormatError as error:
+        raise InputError(f"{path}{f', line {error.line}' if error.line else ''}: {error}") from None
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
+        raise InputError(f"{path}: the archive is damaged or cut short ({error}). Copy or pack it again.") from None
+
+
+def extensions(path: PathLike) -> tuple[str, str]:
+    """The format and the packing that a name shows, in lower case. Either may be empty."""
+    name = Path(Path(path).name.lower())
+    packing = name.suffix if name.suffix in PACKINGS else ""
+    form = (Path(name.stem) if packing else name).suffix
+    return form if form in FORMATS else "", packing
+
+
+def model_paths(paths: Iterable[PathLike]) -> list[Path]:
+    """Each folder replaced by the model files below it, with day2 before day10. Any other path is kept."""
+    found = []
+    for path in map(Path, paths):
+        if not path.is_dir():
+            found.append(path)
+            continue
+        visible = (file for file in path.rglob("*") if not any(part[0] == "." for part in file.relative_to(path).parts))
+        models = sorted((file for file in visible if extensions(file)[0] and not file.is_dir()), key=_natural)
+        if not models:
+            raise InputError(f"{path}: this folder holds no .mps or .lp file. Name a folder that does.")
+        found += models
+    return found
+
+
+def _natural(path: Path) -> tuple[list[list[Any]], Path]:
+    runs = (re.split(r"([0-9]+)", part.casefold()) for part in path.parts)
+    return [[int(run) if index % 2 else run for index, run in enumerate(part)] for part in runs], path
+
+
+def chunks(path: PathLike) -> Iterator[bytes]:
+    """The unpacked text as UTF-8, in pieces that each end with a line."""
+    size, packing = Path(path).stat().st_size, extensions(path)[1]
+    if not size:
+        raise FormatError(0, "the file is empty", "Export the model again")
+    limit = min(MAX_BYTES, max(MAX_LINE, MAX_RATIO * size)) if packing else MAX_BYTES
+    too_large = FormatError(0, f"it holds more than the limit of {limit >> 20} MiB", "Unpack it, or split the model")
+    if size > limit:
+        raise too_large
+    with ExitStack() as stack:
+        file = _unpacked(stack.enter_context(Path(path).open("rb")), packing, stack)
+        if file.peek(3).startswith(codecs.BOM_UTF8):
+            file.read(3)
+        while chunk := file.read(CHUNK):
+            if b"\0" in chunk:
+                remedy = "Save it as UTF-8 text, or give a packed file its extension (.gz, .bz2, .xz, .zip)"
+                raise FormatError(0, "it holds binary data or UTF-16, not the text of a model", remedy)
+            rest = file.readline(MAX_LINE)
+            if len(rest) == MAX_LINE:
+                raise FormatError(0, f"a line is longer than the limit of {MAX_LINE >> 20} MiB", "Break it up")
+            limit -= len(chunk) + len(rest)
+            if limit < 0:
+                raise too_large
+            yield chunk + rest if b"\n" in chunk else (chunk + rest).replace(b"\r", b"\n")
+
+
+def _unpacked(file: Any, packing: str, stack: ExitStack) -> Any:
+    if packing == ".zip":
+        try:
+            archive = stack.enter_context(zipfile.ZipFile(file))
+            members = [name for name in archive.namelist() if extensions(name)[0] and Path(name).name[0] != "."]
+            if len(members) != 1:
+                raise FormatError(0, f"the archive holds {len(members)} model files, not one", "Unpack it")
+            return stack.enter_context(io.BufferedReader(archive.open(members[0])))  # type: ignore[type-var]
+        except RuntimeError as error:  # A password, or a method that Python lacks.
+            raise FormatError(0, f"the archive cannot be opened ({error})", "Unpack it") from None
+    opener: Any = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}.get(packing)
+    return stack.enter_context(opener(file)) if opener else file
+
+
+def write_chunks(path: PathLike, content: Iterable[bytes]) -> None:
+    """Write a file whole or not at all, packed as its name says. The same content gives the same bytes."""
+    packing = extensions(path)[1]
+    with replacing(path) as raw, ExitStack() as stack:
+        file: Any = raw
+        if packing == ".gz":
+            file = stack.enter_context(gzip.GzipFile("", "wb", 3, raw, mtime=0))
+        elif packing == ".bz2":
+            file = stack.enter_context(bz2.open(raw, "wb"))
+        elif packing == ".xz":
+            file = stack.enter_context(lzma.open(raw, "wb", preset=1))
+        elif packing == ".zip":
+            archive = stack.enter_context(zipfile.ZipFile(raw, "w", zipfile.ZIP_DEFLATED))
+            file = stack.enter_context(archive.open(Path(path).stem, "w", force_zip64=True))
+        for chunk in content:
+            file.write(chunk)
