@@ -1,0 +1,103 @@
+"""A power system as arrays: its network under the DC power flow, and its thermal units."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from seasoned.families.forest import adjacent_pairs
+from seasoned.problem import Floats, Ints
+
+SEGMENTS = 3
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Units:
+    """Thermal units, one entry each. Power is in MW and time in hours."""
+
+    bus: Ints  # A position in the grid's buses, from 0.
+    minimum: Floats
+    maximum: Floats
+    running_cost: Floats  # For an hour at the minimum.
+    prices: Floats  # Per MWh, rising along equal segments from the minimum to the maximum: units x segments.
+    start_cost: Floats
+    ramp: Floats
+    up_time: Ints
+    down_time: Ints
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Grid:
+    """A connected network. Buses are numbered by position, from 0."""
+
+    demand: Floats  # By bus. Only the proportions count.
+    ends: Ints  # Lines x 2. A flow is positive from the first to the second.
+    susceptance: Floats
+    rating: Floats  # In MW, `inf` for no limit.
+    unit_bus: Ints
+    unit_capacity: Floats
+    unit_price: Floats  # Per MWh at full output.
+
+    def shift_factors(self) -> Floats:
+        """The flow on each line for one MW put in at each bus and taken out at the first (PTDF)."""
+        incidence = np.zeros((len(self.ends), len(self.demand)))
+        incidence[np.arange(len(self.ends))[:, None], self.ends] = [1, -1]
+        weighted = self.susceptance[:, None] * incidence[:, 1:]
+        return np.pad(np.linalg.solve(incidence[:, 1:].T @ weighted, weighted.T).T, [(0, 0), (1, 0)])
+
+
+def after_outage(factors: Floats, ends: Ints, line: int) -> Floats:
+    """The shift factors once a line has failed. It must not be the only path between its ends."""
+    transfer = factors[:, ends[line, 0]] - factors[:, ends[line, 1]]
+    changed = factors + np.outer(transfer / (1 - transfer[line]), factors[line])
+    changed[line] = 0
+    return changed
+
+
+def random_grid(buses: int, units: int, rng: np.random.Generator) -> Grid:
+    """A planar network with three lines to two buses, on which the cheapest dispatch overloads a few."""
+    from scipy.sparse import coo_array, csgraph
+
+    places = rng.random((buses, 2))
+    pairs = adjacent_pairs(places)
+    length = np.linalg.norm(places[pairs[:, 0]] - places[pairs[:, 1]], axis=1)
+    tree = csgraph.minimum_spanning_tree(coo_array((length, tuple(pairs.T)), (buses, buses))).toarray()
+    in_tree = (tree + tree.T)[tuple(pairs.T)] > 0
+    lines = np.sort(np.argsort(np.where(in_tree, 0, length * rng.uniform(1, 3, len(pairs))))[: buses * 3 // 2])
+    capacity = rng.choice([60, 100, 200, 400], units, p=[0.3, 0.35, 0.2, 0.15]) * rng.uniform(0.8, 1.2, units)
+    grid = Grid(
+        demand=rng.gamma(2, size=buses),
+        ends=pairs[lines],
+        susceptance=1 / (length[lines] + length.mean() / 2),
+        rating=np.full(len(lines), np.inf),
+        unit_bus=rng.integers(buses, size=units),
+        unit_capacity=capacity.round(),
+        unit_price=35 * (capacity / 100) ** -0.25 * rng.uniform(0.8, 1.2, units),
+    )
+    # Planners rate a line for the flows that they expect: all units sharing the load, or the cheapest carrying it.
+    factors, load = grid.shift_factors(), 0.6 * capacity.sum()
+    order = np.argsort(grid.unit_price)
+    cheapest = np.diff(np.minimum(capacity[order].cumsum(), load), prepend=0)[np.argsort(order)]
+    shared, cheap = (
+        np.abs(factors[:, grid.unit_bus] @ output - factors @ grid.demand * load / grid.demand.sum())
+        for output in (0.6 * capacity, cheapest)
+    )
+    rating = np.maximum(1.4 * shared + shared.mean(), cheap * rng.uniform(0.7, 2, len(lines)))
+    return replace(grid, rating=np.ceil(rating))
+
+
+def random_units(grid: Grid, rng: np.random.Generator) -> Units:
+    """Draw what a power flow case does not say about its units."""
+    capacity, price, count = grid.unit_capacity, grid.unit_price, len(grid.unit_bus)
+    minimum = capacity * rng.uniform(0.2, 0.4, count)
+    hours = np.clip(np.round(3 * capacity / capacity.mean() * rng.uniform(0.7, 1.3, count)), 1, 8).astype(int)
+    return Units(
+        bus=grid.unit_bus,
+        minimum=minimum,
+        maximum=capacity,
+        running_cost=price * (minimum + capacity * rng.uniform(0.1, 0.2, count)),
+        prices=price[:, None] * np.linspace(0.75, 0.95, SEGMENTS),
+        start_cost=price * capacity * rng.uniform(0.5, 2, count),
+        ramp=capacity * rng.uniform(0.4, 0.7, count),
+        up_time=hours,
+        down_time=hours,
+    )
