@@ -134,6 +134,11 @@ class Draft:
         return Sos(names, np.array([kind for _, kind in self.sets]), members)
 
 
+def unsupported(line: int, part: str) -> FormatError:
+    remedy = "State it with linear, SOS, indicator, semi-continuous or quadratic parts and one objective"
+    return FormatError(line, f"{part} is not supported", remedy)
+
+
 def filled(length: int, default: Any, places: Ints, values: Any) -> NDArray[Any]:
     array = np.full(length, default)
     array[places] = values

@@ -6,6 +6,8 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from seasoned.problem.files.lp_reader import read_lp
+from seasoned.problem.files.lp_writer import lp_text
 from seasoned.problem.files.mps_reader import read_mps
 from seasoned.problem.files.mps_writer import mps_text
 from seasoned.problem.files.streams import FormatError, extensions, reading, write_chunks
@@ -17,14 +19,14 @@ def read_model(path: PathLike) -> Problem:
     """Read an MPS or LP file, plain or packed. What cannot be read as written is refused with an `InputError`."""
     with reading(path):
         Path(path).stat()
-        problem = read_mps(path) if _format(path) == ".mps" else read_mps(path)
+        problem = read_mps(path) if _format(path) == ".mps" else read_lp(path)
     return replace(problem, name=os.fspath(path))
 
 
 def write_model(problem: Problem, path: PathLike) -> None:
     """Write an MPS or LP file, plain or packed, from which `read_model` gets the same numbers, bit for bit."""
     with reading(path):
-        write_chunks(path, mps_text(problem) if _format(path) == ".mps" else mps_text(problem))
+        write_chunks(path, mps_text(problem) if _format(path) == ".mps" else lp_text(problem))
 
 
 def _format(path: PathLike) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from seasoned.problem.files.draft import INFINITY, OBJECTIVE, Draft, Log, filled
+from seasoned.problem.files.draft import INFINITY, OBJECTIVE, Draft, Log, filled, unsupported
 from seasoned.problem.files.streams import FormatError, chunks
 from seasoned.problem.files.words import Names, Text, as_words, differ, number, numbers, shown
 from seasoned.problem.model import Problem
@@ -31,7 +31,6 @@ UNSUPPORTED = {
     b"BRANCH",
     b"DELAYEDROWS",
 }
-REMEDY = "Seasoned reads linear, SOS, indicator, semi-continuous and quadratic parts: state it with those"
 
 
 def read_mps(path: PathLike) -> Problem:
@@ -129,7 +128,7 @@ class _Reader:
                 self._enter(word, heads[at : at + 1] + 1, counts[at : at + 1] - 1)
                 done = at + 1
             elif word in UNSUPPORTED:
-                raise FormatError(text.line_of(heads[at]), f"section {shown(word)} is not supported", REMEDY)
+                raise unsupported(text.line_of(heads[at]), f"section {shown(word)}")
         if len(heads) > done:
             self.sections[self.section](heads[done:], counts[done:])
         return False
@@ -264,7 +263,6 @@ class _Reader:
         has_value = counts - named == 3
         self._expect(has_value | ~needs_value, heads, "a column and a value")
         self._one_vector(heads[named] + 1)
-        # CBC and PuLP leave a column that is in no row out of COLUMNS, but a slip of the pen looks the same.
         columns = self._column_numbers(heads + 1 + named)
         values = filled(len(heads), np.inf, has_value, self._values((heads + counts - 1)[has_value], finite=False))
         binary = among(b"BV")

@@ -131,22 +131,22 @@ def thinned(words: Words) -> tuple[Words, Ints]:
     return words.take(kept), everyone.take(twins)
 
 
-def numbers(words: Words) -> Floats:
-    """The value of each word, correctly rounded, or NaN for one that is no number."""
+def numbers(words: Words, *, fortran: bool = True) -> Floats:
+    """The value of each word, correctly rounded, or NaN for one that is no number. Fortran writes 1e3 as 1D3."""
     distinct, places = thinned(words)
     texts = distinct.tolist()
     try:
         values = np.fromiter(map(float, texts), float, len(texts))
     except ValueError:
-        values = np.fromiter(map(number, texts), float, len(texts))
+        values = np.array([number(text, fortran=fortran) for text in texts])
     # Python reads 1_000, and no model file means it.
     values[np.flatnonzero(distinct.view(np.uint8) == ord("_")) // distinct.itemsize] = np.nan
     return values.take(places)
 
 
-def number(word: bytes) -> float:
+def number(word: bytes, *, fortran: bool = True) -> float:
     try:
-        return float(word.lower().replace(b"d", b"e").replace(b"_", b"?"))
+        return float((word.lower().replace(b"d", b"e") if fortran else word).replace(b"_", b"?"))
     except ValueError:
         return np.nan
 
