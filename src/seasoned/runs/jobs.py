@@ -1,0 +1,25 @@
+"""A job and what came of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """A call of an importable function. Its process is killed after `timeout` seconds."""
+
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    timeout: float
+    key: str | None = None  # With a key, the outcome is journalled, and the job is not run a second time.
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Literal["done", "error", "timeout", "crash"]
+    seconds: float
+    value: Any = None
+    error: str = ""

@@ -1,0 +1,106 @@
+"""What has been measured so far, kept so that a killed run can go on."""
+
+from __future__ import annotations
+
+import base64
+import fcntl
+import json
+import threading
+import zlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from seasoned.errors import InputError
+from seasoned.storage import PathLike
+
+ARRAY = "__array__"
+
+
+class Journal(Mapping[str, Any]):
+    """JSON values and vectors by key, appended to a file a line each. Without a path, it lives in memory.
+
+    `purpose` identifies the work. What the file holds for another purpose is of no use, and is dropped.
+    """
+
+    def __init__(self, path: PathLike | None = None, purpose: str = "") -> None:
+        self.path = None if path is None else Path(path)
+        self._entries: dict[str, Any] = {}
+        self._lock = threading.Lock()
+        self._file: IO[bytes] | None = None
+        if self.path:
+            self._file = self._open(self.path, (json.dumps({"journal": purpose}) + "\n").encode())
+
+    def __getitem__(self, key: str) -> Any:
+        return self._entries[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(list(self._entries))
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        with self._lock:
+            self._entries[key] = value
+            if self._file:
+                self._append(self._file, (json.dumps([key, value], default=_encode) + "\n").encode())
+
+    def close(self, *, delete: bool = False) -> None:
+        with self._lock:
+            if self._file and self.path:
+                if delete:
+                    self.path.unlink(missing_ok=True)
+                self._file.close()
+                self._file = None
+
+    def _open(self, path: Path, header: bytes) -> IO[bytes]:
+        try:
+            file = path.open("a+b", buffering=0)
+        except OSError as error:
+            raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from None
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            file.close()
+            raise InputError(f"{path}: another run is using it. Wait for that, or choose another output.") from None
+        lines = path.read_bytes().splitlines(keepends=True)
+        if lines and not (lines[0].startswith(b'{"journal": ') or header.startswith(lines[0])):
+            file.close()
+            raise InputError(f"{path}: this file is not a journal. Move it away, or choose another output.")
+        whole = len(header) + self._recall(lines[1:]) if lines[:1] == [header] else 0
+        file.truncate(whole)
+        if not whole:
+            self._append(file, header)
+        return file
+
+    def _recall(self, lines: list[bytes]) -> int:
+        """Take in the lines up to the first that a kill cut short, and return their size."""
+        size = 0
+        for line in lines:
+            try:
+                key, value = json.loads(line[: line.index(b"\n")], object_hook=_decode)
+            except (ValueError, TypeError, zlib.error):
+                break
+            self._entries[key] = value
+            size += len(line)
+        return size
+
+    def _append(self, file: IO[bytes], line: bytes) -> None:
+        try:
+            while line:
+                line = line[file.write(line) :]
+        except OSError as error:
+            raise InputError(f"{self.path}: cannot be written ({error.strerror}). Free some space, and rerun.") from None
+
+
+def _encode(value: np.ndarray | np.generic) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    return {ARRAY: base64.b64encode(zlib.compress(value.tobytes(), 1)).decode(), "type": value.dtype.str}
+
+
+def _decode(node: dict[str, Any]) -> Any:
+    return np.frombuffer(zlib.decompress(base64.b64decode(node[ARRAY])), node["type"]).copy() if ARRAY in node else node

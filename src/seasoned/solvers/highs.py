@@ -1,0 +1,108 @@
+"""HiGHS, through highspy."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import highspy
+import numpy as np
+
+from seasoned.errors import SolverError
+from seasoned.problem import Floats, Problem
+from seasoned.solvers.protocol import ABSOLUTE_GAP, Answer, Clock, Request, Settings, finite, rounded_bounds
+
+lazy_rows = False
+
+Status = highspy.HighsModelStatus
+STOPPED = (Status.kTimeLimit, Status.kSolutionLimit, Status.kIterationLimit, Status.kInterrupt, Status.kHighsInterrupt)
+LARGEST_ENTRY, SMALLEST_ENTRY = 1e20, 1e-12  # HiGHS refuses larger entries, and drops smaller ones.
+
+
+def takes(problem: Problem) -> bool:
+    return not problem.blocks
+
+
+def solve(request: Request) -> Answer:
+    problem, limits = request.problem, request.limits
+    options = {
+        **request.settings,
+        "mip_rel_gap": float(limits.gap),
+        "mip_abs_gap": ABSOLUTE_GAP,
+        "threads": int(limits.threads),
+        "random_seed": int(limits.seed),
+    }
+    if request.nodes is not None:
+        options["mip_max_nodes"] = request.nodes
+    if request.strict:
+        options |= {"mip_feasibility_tolerance": 1e-9, "primal_feasibility_tolerance": 1e-9}
+    highs = load(problem, options, integer=True, log=request.log)
+    if request.start is not None:
+        known = np.flatnonzero(~np.isnan(request.start))
+        highs.setSolution(len(known), known, request.start[known])
+    status = run(highs, request.clock, request.on_solution)
+
+    if status == Status.kInfeasible:
+        return Answer("infeasible")
+    if status in (Status.kUnbounded, Status.kUnboundedOrInfeasible):
+        return Answer("no_optimum")
+    if status != Status.kOptimal and status not in STOPPED:
+        return Answer("failed")
+    info = highs.getInfo()
+    found = status == Status.kOptimal or info.primal_solution_status == highspy.kSolutionStatusFeasible
+    x = np.array(highs.getSolution().col_value) if found else None
+    if problem.integer.any():
+        return Answer("stopped" if status in STOPPED else "optimal", x, finite(info.mip_dual_bound))
+    return Answer("stopped", x) if status in STOPPED else Answer("optimal", x, info.objective_function_value)
+
+
+def load(problem: Problem, options: Settings, *, integer: bool, log: bool = False) -> Any:
+    """The linear part of a problem, loaded in one call."""
+    highs = highspy.Highs()
+    fixed: Settings = {
+        "output_flag": log,
+        "log_to_console": False,
+        "large_matrix_value": LARGEST_ENTRY,
+        "small_matrix_value": SMALLEST_ENTRY,
+    }
+    for name, value in {**fixed, **options}.items():
+        if highs.setOptionValue(name, value) != highspy.HighsStatus.kOk:
+            raise SolverError(f"HiGHS {highs.version()} does not take the setting {name} = {value}.")
+    if log:
+        highs.cbLogging.subscribe(lambda event: sys.stderr.write(event.message))
+    matrix = problem.matrix
+    sense = highspy.ObjSense.kMaximize if problem.maximize else highspy.ObjSense.kMinimize
+    status = highs.passModel(
+        *(problem.num_columns, problem.num_rows, problem.num_nonzeros),
+        *(int(highspy.MatrixFormat.kRowwise), int(sense), problem.offset),
+        *(problem.cost, *rounded_bounds(problem), problem.row_lower, problem.row_upper),
+        *(matrix.starts, matrix.columns, matrix.values, problem.integer & integer),
+    )
+    if status == highspy.HighsStatus.kError:
+        raise SolverError(f"{problem.name}: HiGHS could not load the model.")
+    return highs
+
+
+def run(highs: Any, clock: Clock, on_solution: Callable[[Floats], object] | None = None) -> Any:
+    """Solve what is loaded, and return the model status."""
+    stop = False
+
+    def request_stop() -> None:
+        nonlocal stop
+        stop = True
+
+    def poll(event: Any) -> None:
+        event.interrupt(stop)
+
+    # An interior-point or simplex callback costs more than the iteration, on a small LP.
+    polled = [highs.cbMipInterrupt, *([highs.cbSimplexInterrupt] if highs.getNumNz() > 200_000 else [])]
+    for callback in polled:
+        callback.subscribe(poll)
+    if on_solution:
+        highs.cbMipImprovingSolution.subscribe(lambda event: on_solution(np.array(event.data_out.mip_solution)))
+    highs.setOptionValue("time_limit", highs.getRunTime() + clock.remaining)
+    # HiGHS fixes its number of threads per calling thread, so a fresh thread also frees it from earlier solves.
+    clock.watch(highs.run, request_stop)
+    highs.clearCallbacks()
+    return highs.getModelStatus()

@@ -1,0 +1,139 @@
+"""What is asked of a solver, and what it answers."""
+
+from __future__ import annotations
+
+import math
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from numbers import Integral, Real
+from typing import Literal, Protocol, TypeVar
+
+import numpy as np
+
+from seasoned.errors import InputError
+from seasoned.problem import Floats, Mask, Problem
+
+T = TypeVar("T")
+Settings = Mapping[str, bool | int | float | str]
+
+ABSOLUTE_GAP = 1e-6  # Near an objective of zero, no relative gap can be reached.
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What the user asks of a solve."""
+
+    gap: float = 1e-4
+    time_limit: float | None = None
+    threads: int = 1
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.gap, Real) and 0 <= self.gap < 1):
+            raise InputError(f"gap is {self.gap!r}. Give a share from 0 to below 1, such as 0.01 for 1%.")
+        if self.time_limit is not None and not (isinstance(self.time_limit, Real) and 0 < self.time_limit < 1e12):
+            raise InputError(f"time limit is {self.time_limit!r}. Give a positive number of seconds, or leave it out.")
+        if not (isinstance(self.threads, Integral) and 1 <= self.threads <= 1024):
+            raise InputError(f"threads is {self.threads!r}. Give a whole number from 1 to 1024.")
+        if not (isinstance(self.seed, Integral) and 0 <= self.seed < 2**31):
+            raise InputError(f"seed is {self.seed!r}. Give a whole number from 0 to {2**31 - 1}.")
+
+
+@dataclass(frozen=True)
+class Clock:
+    """When to stop: at a deadline, at Ctrl-C, or when one of the `alarms` says so."""
+
+    deadline: float = math.inf
+    alarms: tuple[Callable[[], bool], ...] = ()
+    interrupt: threading.Event = field(default_factory=threading.Event)  # Shared with every derived clock.
+
+    @property
+    def remaining(self) -> float:
+        return max(self.deadline - time.monotonic(), 0.0)
+
+    @property
+    def stopped(self) -> bool:
+        return self.interrupt.is_set() or not self.remaining or any(alarm() for alarm in self.alarms)
+
+    def within(self, seconds: float | None) -> Clock:
+        return self if seconds is None else replace(self, deadline=min(self.deadline, time.monotonic() + seconds))
+
+    def until(self, alarm: Callable[[], bool]) -> Clock:
+        return replace(self, alarms=(*self.alarms, alarm))
+
+    def watch(self, work: Callable[[], T], stop: Callable[[], object]) -> T:
+        """Run compiled `work` on a thread, since Python sees Ctrl-C only while it waits, and `stop` it when due."""
+        done = threading.Event()
+        results: list[T] = []
+        errors: list[BaseException] = []
+
+        def run() -> None:
+            try:
+                results.append(work())
+            except BaseException as error:
+                errors.append(error)
+            done.set()
+
+        threading.Thread(target=run, daemon=True).start()
+        while not done.is_set():
+            try:
+                if not done.wait(0.02) and self.stopped:
+                    stop()
+            except KeyboardInterrupt:
+                self.interrupt.set()
+        if errors:
+            raise errors[0]
+        return results[0]
+
+
+@dataclass(frozen=True)
+class Request:
+    """One call of a solver."""
+
+    problem: Problem
+    limits: Limits = Limits()
+    clock: Clock = field(default_factory=Clock)
+    settings: Settings = field(default_factory=dict)
+    start: Floats | None = None  # NaN where the solver is to complete it.
+    nodes: int | None = None  # A limit on work that, unlike time, gives the same answer on a rerun.
+    lazy: Mask | None = None  # Rows to load only once violated. A solver without `lazy_rows` loads them all.
+    on_solution: Callable[[Floats], object] | None = None
+    strict: bool = False  # Tighten the tolerances, after an answer that failed the check.
+    log: bool = False
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A solver's claim, not yet checked.
+
+    Solvers often cannot tell an unbounded model from an infeasible one, so `no_optimum` stands for either.
+    """
+
+    status: Literal["optimal", "stopped", "infeasible", "no_optimum", "failed"]
+    x: Floats | None = None
+    bound: float | None = None
+
+
+class Solver(Protocol):
+    """An adapter module. Its declarations say what it can do."""
+
+    lazy_rows: bool
+
+    def takes(self, problem: Problem) -> bool:
+        """Whether it solves this problem exactly as written."""
+
+    def solve(self, request: Request) -> Answer: ...
+
+
+def finite(bound: float) -> float | None:
+    return float(bound) if abs(bound) < 1e19 else None
+
+
+def rounded_bounds(problem: Problem) -> tuple[Floats, Floats]:
+    """The bounds, with those of integer columns moved in to whole numbers."""
+    return (
+        np.where(problem.integer, np.ceil(problem.lower - 1e-9), problem.lower),
+        np.where(problem.integer, np.floor(problem.upper + 1e-9), problem.upper),
+    )

@@ -1,0 +1,113 @@
+"""SCIP, through PySCIPOpt."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyscipopt
+
+from seasoned.errors import SolverError
+from seasoned.problem import Problem
+from seasoned.problem.held_rows import HeldRows
+from seasoned.solvers.protocol import ABSOLUTE_GAP, Answer, Request, finite
+from seasoned.solvers.scip_blocks import add_blocks
+from seasoned.solvers.scip_native import Native
+
+lazy_rows = True
+
+# Beside SCIP's own parameters, the settings may name an emphasis for a whole class of plugins.
+EMPHASES = {"presolving": "setPresolve", "heuristics": "setHeuristics", "separating": "setSeparating"}
+
+# Each of these reasons from the rows that it sees as if they were all the rows.
+UNSEEN_ROWS = {
+    "misc/allowstrongdualreds": False,
+    "misc/usesymmetry": 0,
+    "constraints/components/maxprerounds": 0,
+    "constraints/components/propfreq": -1,
+}
+# Held rows with fewer entries than this are cheap to load, and SCIP's own handlers separate them faster than we can.
+SHORT_ROW = 8
+
+
+def takes(problem: Problem) -> bool:
+    return True
+
+
+def solve(request: Request) -> Answer:
+    model = pyscipopt.Model()
+    try:
+        native = Native(model, request.problem)
+        _configure(model, native, request)
+        _load(model, native, request)
+        return _run(model, native, request)
+    finally:
+        model.free()
+
+
+def _configure(model: Any, native: Native, request: Request) -> None:
+    if request.log:
+        native.log_to_stderr()
+    else:
+        model.hideOutput()
+    settings = dict(request.settings)
+    for name, method in EMPHASES.items():
+        if name in settings:
+            getattr(model, method)(getattr(pyscipopt.SCIP_PARAMSETTING, str(settings.pop(name)).upper()))
+    settings |= {
+        "limits/gap": float(request.limits.gap),
+        "limits/absgap": ABSOLUTE_GAP,
+        "limits/totalnodes": -1 if request.nodes is None else request.nodes,
+        "randomization/randomseedshift": int(request.limits.seed),
+        "misc/catchctrlc": False,
+    }
+    if request.strict:
+        settings["numerics/feastol"] = 1e-8
+    model.setParams(settings)
+
+
+def _load(model: Any, native: Native, request: Request) -> None:
+    problem, start = request.problem, request.start
+    model.addObjoffset(problem.offset)
+    if problem.maximize:
+        model.setMaximize()
+    lazy = np.zeros(problem.num_rows, bool) if request.lazy is None else request.lazy
+    held = HeldRows(problem, lazy & (problem.matrix.lengths >= SHORT_ROW))
+    native.add_rows(np.flatnonzero(~lazy).tolist())
+    native.add_rows(np.flatnonzero(lazy & ~held.mask).tolist(), initial=False)
+    if held:
+        model.setParams(UNSEEN_ROWS)
+        native.lock(*held.locks())
+        native.enforce(held.satisfied, held.release)
+    add_blocks(model, problem)
+    if start is not None:
+        # Blocks bring helper columns, whose values only SCIP can fill in.
+        partial = bool(np.isnan(start).any() or problem.blocks)
+        if partial:
+            model.setParams({"heuristics/completesol/maxunknownrate": 1.0, "heuristics/completesol/freq": 0})
+        native.add_start(start, partial=partial)
+    if report := request.on_solution:
+        found = [pyscipopt.SCIP_EVENTTYPE.BESTSOLFOUND]
+        model.attachEventHandlerCallback(lambda *_: (x := native.best_values()) is None or report(x), found)
+
+
+def _run(model: Any, native: Native, request: Request) -> Answer:
+    def stop() -> None:
+        with suppress(Exception):  # It refuses between two stages, and is asked again.
+            model.interruptSolve()
+
+    model.setParam("limits/time", min(request.clock.remaining, 1e20))
+    try:
+        request.clock.watch(model.optimizeNogil, stop)
+    except Exception as error:  # PySCIPOpt raises nothing narrower.
+        if native.errors:
+            raise native.errors[0] from None
+        raise SolverError(f"{request.problem.name}: {error}") from None
+    status = model.getStatus()
+    if status == "infeasible":
+        return Answer("infeasible")
+    if status in ("unbounded", "inforunbd"):
+        return Answer("no_optimum")
+    proved = status in ("optimal", "gaplimit")
+    return Answer("optimal" if proved else "stopped", native.best_values(), finite(model.getDualbound()))

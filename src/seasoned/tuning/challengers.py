@@ -1,0 +1,68 @@
+"""Chooses the next configuration to race."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+import numpy as np
+
+from seasoned.tuning.forest import Forest
+from seasoned.tuning.racing import Config, Results, key_of
+from seasoned.tuning.vectors import Vectors, VectorSpace
+
+RANDOM_EVERY = 4  # Challengers that ignore the model, so that a wrong model is corrected.
+MOST_RUNS = 2000  # The forest sees the latest runs only, which bounds the time of a fit.
+CLIMBS = 3
+
+
+class Challengers:
+    def __init__(self, space: VectorSpace, results: Results, rng: np.random.Generator) -> None:
+        self._space, self._results, self._rng = space, results, rng
+        self._offered: set[str] = set()
+        self._forest: Forest | None = None
+        self._fitted_for: tuple[str, int] = ("", 0)
+
+    def next(self, incumbent: Config, names: Collection[str]) -> Config | None:
+        """The untried configuration of most expected improvement that differs from the incumbent only in `names`."""
+        home = self._space.encode([incumbent])[0]
+        candidates = self._space.neighbours(home, names)
+        if len(self._offered) % RANDOM_EVERY == RANDOM_EVERY - 1:
+            candidates = np.concatenate([self._rng.permutation(candidates), self._space.scattered(home, names, 50)])
+        else:
+            candidates = self._ranked(incumbent, home, names, candidates)
+        for vector in candidates:
+            config = self._space.decode(vector)
+            if config not in self._results and key_of(config) not in self._offered:
+                self._offered.add(key_of(config))
+                return config
+        return None
+
+    def has_untried_neighbour(self, incumbent: Config, names: Collection[str]) -> bool:
+        neighbours = self._space.neighbours(self._space.encode([incumbent])[0], names)
+        return any(self._space.decode(vector) not in self._results for vector in neighbours)
+
+    def _ranked(self, incumbent: Config, home: Vectors, names: Collection[str], candidates: Vectors) -> Vectors:
+        forest = self._model(incumbent)
+        candidates = np.concatenate([candidates, self._space.scattered(home, names, 100)])
+        for climb in range(CLIMBS + 1):
+            if not len(candidates):
+                break
+            # Runs are noisy and a race is dear, so among equals the smaller change comes first.
+            changes = np.count_nonzero(np.nan_to_num(candidates, nan=-1) != np.nan_to_num(home, nan=-1), axis=1)
+            scores = forest.expected_improvement(self._space.features(candidates), 0.0) / np.sqrt(1 + changes)
+            candidates = candidates[np.lexsort([self._rng.random(len(scores)), -scores])]
+            if climb < CLIMBS:
+                candidates = np.concatenate([candidates, self._space.neighbours(candidates[0], names)])
+        return candidates
+
+    def _model(self, incumbent: Config) -> Forest:
+        """A forest on log costs less the incumbent's on the same instance, which removes how hard an instance is."""
+        rival = self._results.log_costs(incumbent)
+        runs = [run for run in self._results if run[1] in rival]
+        if self._forest is None or self._fitted_for[0] != key_of(incumbent) or len(runs) > 1.05 * self._fitted_for[1]:
+            self._fitted_for, runs = (key_of(incumbent), len(runs)), runs[-MOST_RUNS:]
+            features = self._space.features(self._space.encode([config for config, _, _ in runs]))
+            costs = np.array([self._results.log_cost(measured) - rival[instance] for _, instance, measured in runs])
+            censored = np.array([measured.censored for _, _, measured in runs])
+            self._forest = Forest(features, np.minimum(costs, 1.5), censored, self._rng)
+        return self._forest

@@ -1,0 +1,104 @@
+"""Racing: a challenger meets the incumbent on one instance after another, and is dropped once it falls behind."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+Config = Mapping[str, Any]
+
+# In log cost, summed over the runs so far: a head start for luck, and the gain that each run must then bring.
+HEAD_START = 0.3
+GAIN_PER_RUN = 0.07
+LEAST_GAIN = 0.03
+
+
+def key_of(config: Config) -> str:
+    return json.dumps(config, sort_keys=True)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One run. It may be stopped once its cost is known to exceed `cap`."""
+
+    config: Config
+    instance: int
+    cap: float
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A run's cost, such as its seconds. A censored one is a lower bound; a run that failed costs infinity."""
+
+    cost: float
+    censored: bool = False
+
+
+class Results:
+    """Every measurement, by configuration and instance. Costs compare by their shifted geometric mean."""
+
+    def __init__(self, cutoff: float, shift: float) -> None:
+        self.cutoff, self.shift = cutoff, shift
+        self.configs: dict[str, Config] = {}
+        self._runs: dict[str, dict[int, Measurement]] = {}
+
+    def __contains__(self, config: Config) -> bool:
+        return key_of(config) in self._runs
+
+    def __iter__(self) -> Iterator[tuple[Config, int, Measurement]]:
+        for key, runs in self._runs.items():
+            for instance, measurement in runs.items():
+                yield self.configs[key], instance, measurement
+
+    def add(self, config: Config, instance: int, measurement: Measurement) -> None:
+        self.configs[key_of(config)] = config
+        self._runs.setdefault(key_of(config), {})[instance] = measurement
+
+    def of(self, config: Config) -> Mapping[int, Measurement]:
+        return self._runs.get(key_of(config), {})
+
+    def answers(self, trial: Trial) -> bool:
+        """Whether the trial could tell nothing new."""
+        known = self.of(trial.config).get(trial.instance)
+        return known is not None and (not known.censored or known.cost >= 0.98 * trial.cap)
+
+    def log_cost(self, measurement: Measurement) -> float:
+        """A run that failed or used the whole cutoff counts as twice the cutoff."""
+        lost = measurement.cost == math.inf or (measurement.censored and measurement.cost >= 0.98 * self.cutoff)
+        return math.log((2 * self.cutoff if lost else measurement.cost) + self.shift)
+
+    def log_costs(self, config: Config) -> dict[int, float]:
+        return {instance: self.log_cost(measurement) for instance, measurement in self.of(config).items()}
+
+
+class Race:
+    """One challenger's way through the incumbent's instances."""
+
+    def __init__(self, challenger: Config, instances: int, rng: np.random.Generator) -> None:
+        self.challenger = challenger
+        self._luck = rng.gumbel(size=instances)
+
+    def advance(self, results: Results, incumbent: Config) -> Trial | bool:
+        """The next run, capped at what would lose the race, or else whether the challenger has won."""
+        rival, own = results.log_costs(incumbent), results.of(self.challenger)
+        behind = 0.0
+        # Cheap instances tend to come first, so that most losers cost little.
+        for count, instance in enumerate(sorted(rival, key=lambda index: rival[index] - self._luck[index]), 1):
+            allowed = HEAD_START - GAIN_PER_RUN * count
+            if count == len(rival):
+                allowed = min(allowed, -LEAST_GAIN * count)
+            cap = math.exp(rival[instance] + allowed - behind) - results.shift
+            if cap <= 0:
+                return False
+            trial = Trial(self.challenger, instance, min(cap, results.cutoff))
+            if not results.answers(trial):
+                return trial
+            behind += results.log_cost(own[instance]) - rival[instance]
+            if behind > allowed or own[instance].cost == math.inf or (own[instance].censored and cap < results.cutoff):
+                return False
+        return True

@@ -1,0 +1,188 @@
+"""The configurator: SMAC (Hutter, Hoos and Leyton-Brown 2011), with adaptive capping, on parallel workers."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Collection, Iterable
+from typing import Protocol
+
+import numpy as np
+from ConfigSpace import ConfigurationSpace
+
+from seasoned.runs import Job, Outcome, Runner
+from seasoned.tuning.challengers import Challengers
+from seasoned.tuning.racing import Config, Measurement, Race, Results, Trial, key_of
+from seasoned.tuning.vectors import VectorSpace
+
+GROUP_SHARE = 0.5  # Of a search's time, the most that goes to groups of settings alone.
+CAP_GROWTH = 4
+
+
+class Target(Protocol):
+    """The algorithm being tuned."""
+
+    def job(self, trial: Trial) -> Job: ...
+    def measure(self, trial: Trial, outcome: Outcome) -> Measurement: ...
+
+
+class Tuner:
+    """Finds the configuration of least shifted geometric mean cost on instances numbered from 0.
+
+    Parameters with `meta={"group": True}` stand for whole groups of settings, and are searched first.
+    All that it measures goes to the runner's journal under `name`, and a new tuner goes on from there.
+    """
+
+    def __init__(
+        self,
+        space: ConfigurationSpace,
+        target: Target,
+        runner: Runner,
+        *,
+        instances: int,
+        cutoff: float,
+        shift: float = 0.1,
+        seed: int = 0,
+        name: str = "tuner",
+    ) -> None:
+        self._target, self._runner, self._instances, self._name = target, runner, instances, name
+        self._rng = np.random.default_rng(seed)
+        self.space = VectorSpace(space, self._rng)
+        self.results = Results(cutoff, shift)
+        self._challengers = Challengers(self.space, self.results, self._rng)
+        self._waiting: deque[Race] = deque()
+        self._proposed: deque[Config] = deque()
+        self._growing = False
+        self._credit = 0.0  # Cost spent on challengers since the incumbent last got another instance.
+        for key, run in runner.journal.items():
+            if key.startswith(f"{name}/run/"):
+                self.results.add(run["config"], run["instance"], Measurement(run["cost"], run["censored"]))
+
+    @property
+    def incumbent(self) -> Config:
+        """The best configuration so far: the space's default, until something has beaten it."""
+        return self._runner.journal.get(f"{self._name}/incumbent") or self.space.complete({})
+
+    @incumbent.setter
+    def incumbent(self, config: Config) -> None:
+        self._runner.journal[f"{self._name}/incumbent"] = config
+
+    @property
+    def typical_cost(self) -> float:
+        logs = list(self.results.log_costs(self.incumbent).values())
+        return math.exp(np.mean(logs)) - self.results.shift if logs else math.inf
+
+    def scout(self, configs: Iterable[Config], seconds: float, first_cap: float) -> bool:
+        """Find a first incumbent under growing caps, without waiting for a slow one. False if nothing finished."""
+        configs, deadline = [self.space.complete(config) for config in configs], time.monotonic() + seconds
+        finished: list[tuple[float, int]] = []
+
+        def trials() -> Iterable[Trial]:
+            cap = first_cap
+            for attempt in range(20):
+                # An instance may be an outlier, or one that no configuration can run.
+                for config in configs:
+                    left = deadline - time.monotonic()
+                    if not finished and left > 0.1 * seconds:
+                        yield Trial(config, attempt % self._instances, min(cap, left, self.results.cutoff))
+                cap *= CAP_GROWTH
+
+        for trial, measured in self.evaluate(trials()):
+            if not measured.censored and measured.cost < math.inf:
+                finished.append((measured.cost, configs.index(trial.config)))
+        if finished:
+            self.incumbent = configs[min(finished)[1]]
+        return bool(finished)
+
+    def search(
+        self,
+        seconds: float,
+        *,
+        proposals: Iterable[Config] = (),
+        frozen: Collection[str] = (),
+        done: Callable[[], bool] = lambda: False,
+    ) -> Config:
+        """Race the `proposals`, which are changes to the incumbent, then challengers that leave `frozen` alone."""
+        started = time.monotonic()
+        self._proposed = deque(proposals)
+        self._waiting.clear()
+        names = [name for name in self.space.space if name not in frozen]
+        groups = [name for name in names if (self.space.space[name].meta or {}).get("group")]
+
+        def challenger() -> Config | None:
+            if self._proposed:
+                return self.space.complete({**self.incumbent, **self._proposed.popleft()})
+            early = time.monotonic() - started < GROUP_SHARE * seconds
+            if early and self._challengers.has_untried_neighbour(self.incumbent, groups):
+                return self._challengers.next(self.incumbent, groups) or self._challengers.next(self.incumbent, names)
+            return self._challengers.next(self.incumbent, names)
+
+        def ask() -> tuple[tuple[Race | None, Trial, bool], Job] | None:
+            left = started + seconds - time.monotonic()
+            if left <= 0 or done() or not (found := self._next_trial(challenger)):
+                return None
+            race, trial = found
+            cut_short = trial.cap > left + 0.5 * min(self.typical_cost, left)
+            if cut_short:
+                trial = Trial(trial.config, trial.instance, left + 0.5 * min(self.typical_cost, left))
+            return (race, trial, cut_short), self._target.job(trial)
+
+        for (race, trial, cut_short), outcome in self._runner.serve(ask):
+            measured = self._target.measure(trial, outcome)
+            # The end of the search is no verdict on a run.
+            if not (cut_short and measured.censored):
+                self._record(trial, measured)
+            if race is None:
+                self._growing = False
+            else:
+                self._credit += min(measured.cost, trial.cap)
+                self._waiting.append(race)
+        while self._waiting:  # A race may have been won by its last run.
+            self._advance(self._waiting.popleft())
+        return self.incumbent
+
+    def evaluate(self, trials: Iterable[Trial]) -> Iterable[tuple[Trial, Measurement]]:
+        """Measure these trials, but for those that earlier runs answer."""
+        known: list[Trial] = []
+
+        def jobs() -> Iterable[tuple[Trial, Job]]:
+            for trial in trials:
+                if self.results.answers(trial):
+                    known.append(trial)
+                else:
+                    yield trial, self._target.job(trial)
+
+        for trial, outcome in self._runner.run(jobs()):
+            self._record(trial, measured := self._target.measure(trial, outcome))
+            yield trial, measured
+        for trial in known:
+            yield trial, self.results.of(trial.config)[trial.instance]
+
+    def _next_trial(self, challenger: Callable[[], Config | None]) -> tuple[Race | None, Trial] | None:
+        while self._waiting:
+            if trial := self._advance(race := self._waiting.popleft()):
+                return race, trial
+        runs = self.results.of(self.incumbent)
+        unseen = next((index for index in range(self._instances) if index not in runs), None)
+        # The longer an incumbent has stood, the more evidence it takes to replace it.
+        if unseen is not None and not self._growing and (len(runs) < 2 or self._credit >= 2.5 * self.typical_cost):
+            self._growing, self._credit = True, 0.0
+            return None, Trial(self.incumbent, unseen, self.results.cutoff)
+        while runs and (config := challenger()):
+            if trial := self._advance(race := Race(config, self._instances, self._rng)):
+                return race, trial
+        return None
+
+    def _advance(self, race: Race) -> Trial | None:
+        if key_of(race.challenger) == key_of(self.incumbent):
+            return None
+        step = race.advance(self.results, self.incumbent)
+        if step is True:
+            self.incumbent = race.challenger
+        return step if isinstance(step, Trial) else None
+
+    def _record(self, trial: Trial, measured: Measurement) -> None:
+        self.results.add(trial.config, trial.instance, measured)
+        run = {"config": trial.config, "instance": trial.instance, "cost": measured.cost, "censored": measured.censored}
+        self._runner.journal[f"{self._name}/run/{trial.instance}/{key_of(trial.config)}"] = run

@@ -1,0 +1,83 @@
+"""Many configurations of a space at once, as rows of ConfigSpace's vector form."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from ConfigSpace import CategoricalHyperparameter, Configuration, ConfigurationSpace, Constant, OrdinalHyperparameter
+from numpy.typing import NDArray
+
+from seasoned.tuning.racing import Config, key_of
+
+Vectors = NDArray[np.float64]  # A row for each configuration, with NaN where a parameter is inactive.
+
+
+class VectorSpace:
+    def __init__(self, space: ConfigurationSpace, rng: np.random.Generator) -> None:
+        self.space, self._rng = space, rng
+        self._parameters = list(space.values())  # Parents come before their children.
+        self._defaults = np.array([parameter.to_vector(parameter.default_value) for parameter in self._parameters], float)
+        self._encoded: dict[str, Vectors] = {}
+
+    def encode(self, configs: Sequence[Config]) -> Vectors:
+        """Parameters that a configuration leaves out take their defaults, and inactive ones are ignored."""
+        for config in configs:
+            if key_of(config) not in self._encoded:
+                given = [p.to_vector(config[p.name]) if p.name in config else np.nan for p in self._parameters]
+                self._encoded[key_of(config)] = self._settled(np.array([given], float))[0]
+        return np.array([self._encoded[key_of(config)] for config in configs])
+
+    def decode(self, vector: Vectors) -> Config:
+        values = Configuration(self.space, vector=vector)
+        return {name: value.item() if isinstance(value, np.generic) else value for name, value in values.items()}
+
+    def complete(self, config: Config) -> Config:
+        return self.decode(self.encode([config])[0])
+
+    def neighbours(self, vector: Vectors, names: Collection[str]) -> Vectors:
+        """Configurations that differ from this one in one active parameter among `names`."""
+        found = [np.empty((0, len(vector)))]
+        for index, parameter in enumerate(self._parameters):
+            if parameter.name in names and not np.isnan(vector[index]) and not isinstance(parameter, Constant):
+                if isinstance(parameter, CategoricalHyperparameter | OrdinalHyperparameter):
+                    values = np.arange(float(parameter.size))
+                else:
+                    nearby = np.clip(self._rng.normal(vector[index], 0.2, 4), 0, 1)
+                    values = np.unique(parameter.to_vector(parameter.to_value(nearby)))
+                changed = np.tile(vector, (len(values), 1))
+                changed[:, index] = values
+                found.append(changed[values != vector[index]])
+        return self._allowed(self._settled(np.concatenate(found)))
+
+    def scattered(self, vector: Vectors, names: Collection[str], count: int) -> Vectors:
+        """Random configurations at all distances from this one, from a few changes among `names` to a fresh draw."""
+        vectors, rates = np.tile(vector, (count, 1)), self._rng.random(count) ** 2
+        state = np.random.RandomState(self._rng.integers(2**32))
+        for index, parameter in enumerate(self._parameters):
+            if parameter.name in names:
+                redrawn = self._rng.random(count) < rates
+                vectors[redrawn, index] = parameter.sample_vector(count, seed=state)[redrawn]
+        return self._allowed(self._settled(vectors))
+
+    def features(self, vectors: Vectors) -> NDArray[np.float32]:
+        """What the forest splits on: a column for each category, and -1 for an inactive number."""
+        columns = [
+            values[:, None] == np.arange(parameter.size)
+            if isinstance(parameter, CategoricalHyperparameter)
+            else np.nan_to_num(values[:, None], nan=-1)
+            for parameter, values in zip(self._parameters, vectors.T, strict=True)
+        ]
+        return np.hstack(columns).astype(np.float32)
+
+    def _settled(self, vectors: Vectors) -> Vectors:
+        vectors = np.where(np.isnan(vectors), self._defaults, vectors)
+        for index, parameter in enumerate(self._parameters):
+            for condition in self.space.parent_conditions_of[parameter.name]:
+                vectors[~condition.satisfied_by_vector_array(vectors.T), index] = np.nan
+        return vectors
+
+    def _allowed(self, vectors: Vectors) -> Vectors:
+        for clause in self.space.forbidden_clauses:
+            vectors = vectors[~clause.is_forbidden_vector_array(vectors.T)]
+        return vectors
