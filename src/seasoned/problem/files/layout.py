@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from seasoned.problem.blocks import Indicators, Products, QuadraticObjective, QuadraticRows, SemiContinuous, Sos
-from seasoned.problem.files.draft import INFINITY, OBJECTIVE, Log
+from seasoned.problem.files.draft import INFINITY, OBJECTIVE
+from seasoned.problem.files.entries import Log
 from seasoned.problem.files.streams import FormatError
 from seasoned.problem.files.words import Words
 from seasoned.problem.model import Problem
-from seasoned.problem.sparse import PIECE, Floats, SparseRows
+from seasoned.problem.sparse import Floats, SparseRows
 
 
 class Layout:
@@ -66,16 +67,3 @@ def spelled(values: Floats, form: str = "") -> Words:
     """The shortest text that reads back as each value. `form` "+" gives every one a sign."""
     distinct, places = np.unique(np.asarray(values, float).clip(-1e30, 1e30) + 0.0, return_inverse=True)
     return np.array([format(value, form).removesuffix(".0") for value in distinct.tolist()], "S").take(places)
-
-
-def joined(*fields: Words | bytes) -> bytes:
-    """The fields side by side, record after record."""
-    arrays = np.broadcast_arrays(*(np.atleast_1d(field) for field in fields))
-    records = np.empty(len(arrays[0]), [(f"f{at}", array.dtype) for at, array in enumerate(arrays)])
-    for at, array in enumerate(arrays):
-        records[f"f{at}"] = array
-    return records.tobytes().translate(None, b"\0")
-
-
-def spans(length: int) -> Iterator[slice]:
-    return (slice(first, min(first + PIECE, length)) for first in range(0, length, PIECE))

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from seasoned.problem.files.draft import INFINITY, OBJECTIVE, Draft, Log
+from seasoned.problem.files.draft import INFINITY, OBJECTIVE, Draft
+from seasoned.problem.files.entries import Log
 from seasoned.problem.files.lp_tokens import (
     ARROW,
     CLOSE,
@@ -26,7 +27,7 @@ from seasoned.problem.files.lp_tokens import (
     Tokens,
 )
 from seasoned.problem.files.streams import FormatError
-from seasoned.problem.files.words import as_words, shown
+from seasoned.problem.files.words import Words, shown
 from seasoned.problem.model import Problem
 from seasoned.problem.sparse import Floats, Ints, Mask
 
@@ -46,17 +47,29 @@ class Grammar:
 
     def __init__(self) -> None:
         self.draft = Draft()
-        self.labels: list[bytes] = []
-        self.limits = Log(np.int64, float, float)  # Of each row: its label or -1, and its two limits.
+        self.labels: Words = np.zeros(0, "S8")  # Of the tokens that are still to be understood.
+        self.row_names: list[Words] = [self.labels]
+        self.limits = Log(float, float)
 
     def finish(self) -> Problem:
-        labels, lower, upper = self.limits.drain()
-        names = [self.labels[label] if label >= 0 else b"c%d" % row for row, label in enumerate(labels.tolist(), 1)]
-        return self.draft.finish(names, lower, upper, classic=False)
+        lower, upper = self.limits.drain()
+        return self.draft.finish(np.concatenate(self.row_names), lower, upper, classic=False)
+
+    def advance(self, section: str, tokens: Tokens) -> Tokens:
+        """Take the rows or bounds that are certainly whole, and return the tokens that are left."""
+        if section == "rows":
+            tokens = self._rows(tokens, final=False)
+            labels = tokens.where(LABEL)
+            self.labels, tokens.values[labels] = self.labels[tokens.values[labels].astype(int)], np.arange(len(labels))
+            return tokens
+        kinds = (tokens := tokens.folded()).kinds
+        whole = np.flatnonzero((kinds[:-2] == NAME) & (kinds[1:-1] == SENSE) & _numeric(kinds[2:])).max(initial=-3) + 3
+        self._bounds(tokens[:whole])
+        return tokens[whole:]
 
     def section(self, section: str, tokens: Tokens) -> None:
         if section == "rows":
-            self.rows(tokens, final=True)
+            self._rows(tokens, final=True)
         elif section == "bounds":
             self._bounds(tokens.folded())
         elif section == "sos":
@@ -76,13 +89,12 @@ class Grammar:
     def _spelled(self, tokens: Tokens, at: Any) -> str:
         kind, value = tokens.kinds[at], tokens.values[at]
         if kind in (NAME, LABEL):
-            return shown(self.draft.columns.texts[int(value)] if kind == NAME else self.labels[int(value)] + b":")
+            return shown(self.draft.columns.words[int(value)] if kind == NAME else self.labels[int(value)] + b":")
         if kind in (SIGN, SENSE):
             return (("-", "", "+") if kind == SIGN else ("<=", "=", ">="))[int(value) + 1]
         return _SPELLING.get(kind) or f"{value:g}"
 
-    def rows(self, tokens: Tokens, *, final: bool) -> Tokens:
-        """Take the rows that are certainly whole, and return the tokens that are left."""
+    def _rows(self, tokens: Tokens, *, final: bool) -> Tokens:
         tokens = tokens.folded()
         for at in tokens.where(SET):
             raise FormatError(tokens.lines[at], "an SOS stands among the rows", "Move it to a section headed SOS")
@@ -95,6 +107,8 @@ class Grammar:
         goes_on = tokens.lines.take(senses + 2, mode="clip") == tokens.lines.take(senses + 1, mode="clip")
         goes_on &= (kinds[senses + 2] != EDGE) & (kinds[senses + 2] != LABEL)
         opens = alone & (goes_on | ~_numeric(kinds[senses + 1]))
+        if (turned := _turned(tokens, senses, opens, final=final)) is not None:
+            return self._rows(turned, final=final)
         closing = senses[~opens & _numeric(kinds[senses + 1]) & (kinds[senses + 2] != ARROW)]
         if not final:
             closing = closing[:-1]  # What follows in the next chunk may yet make it an indicator's condition.
@@ -113,7 +127,10 @@ class Grammar:
         labelled = kinds[starts] == LABEL
         crowded = ~labelled & (starts > 0) & (tokens.lines[starts] == tokens.lines[starts - 1])
         self._expect(tokens, starts[crowded], "a right-hand side, which is one number")
-        labels = np.where(labelled, values[starts], -1)
+        names = np.zeros(len(ends), self.labels.dtype if labelled.all() else f"S{max(self.labels.itemsize, 16)}")
+        names[labelled] = self.labels.take(values[starts[labelled]].astype(int))
+        names[~labelled] = [b"c%d" % row for row in (np.flatnonzero(~labelled) + first_row + 1).tolist()]
+        self.row_names.append(names)
         frame = [starts[labelled], ends - 2, ends - 1]
         starts = starts + labelled
 
@@ -129,12 +146,13 @@ class Grammar:
         sense, rhs = values[ends - 2], values[ends - 1]
         lower, upper = np.where(sense < 0, -np.inf, rhs), np.where(sense > 0, np.inf, rhs)
         rows = np.searchsorted(ends, opening, "right")
-        wrong = (opening - 1 != starts[rows]) | (values[opening] != sense[rows]) | (sense[rows] == 0)
+        wrong = (opening - 1 != starts[rows]) | (values[opening] != sense[rows])
+        wrong |= (sense[rows] == 0) & (values[opening - 1] != rhs[rows])
         self._expect(tokens, opening[wrong], "a row with two limits, such as 2 <= x + y <= 5")
         less = sense[rows] < 0
         lower[rows[less]], upper[rows[~less]] = values[opening[less] - 1], values[opening[~less] - 1]
         constants = self._sums(tokens, np.concatenate([*frame, opening - 1, opening]), ends, first_row)
-        self.limits.add(labels, lower - constants, upper - constants)
+        self.limits.add(lower - constants, upper - constants)
 
     def _sums(self, tokens: Tokens, frame: Ints, ends: Ints, first_row: int) -> Floats:
         """Record the terms of consecutive rows, whose other tokens are at `frame`. Returns each row's constant."""
@@ -160,9 +178,8 @@ class Grammar:
             self.draft.costs.add(tokens.values.take(names), factors)
         else:
             lengths = np.diff(np.searchsorted(names, ends), prepend=0)
-            rows = np.repeat(np.arange(first_row, first_row + len(ends), dtype=np.int32), lengths)
-            self.draft.entries.add(rows, tokens.values.take(names), factors)
-        return np.bincount(np.searchsorted(ends, constants, "right"), tokens.values[constants], len(ends))
+            self.draft.entries.add_rows(lengths, tokens.values.take(names), factors)
+        return np.bincount(np.searchsorted(ends, constants, "right"), tokens.values[constants], len(ends)).astype(float)
 
     def _brackets(self, tokens: Tokens, scaled: Mask, ends: Ints, first_row: int) -> Ints:
         """Record the products in brackets, and return where all their tokens but the opening ones stand."""
@@ -170,7 +187,8 @@ class Grammar:
         inside: list[int] = []
         products = []
         for start in tokens.where(OPEN).tolist():
-            at, terms = start + 1, []
+            at = start + 1
+            terms: list[tuple[float, float, float]] = []
             while kinds[at] != CLOSE:
                 factor = 1.0
                 if kinds[at] in (SIGN, SIGNED) or (kinds[at] == NUMBER and not terms):
@@ -221,11 +239,30 @@ class Grammar:
         members = members[np.abs(tokens.values[members + 1]) < INFINITY]
         known = np.concatenate([sets, labels[kinds[labels + 1] == SET], members, members + 1])
         self._expect(tokens, np.delete(np.arange(len(tokens)), known), "a set such as name: S1:: x:1 y:2")
-        columns = draft.columns.index(as_words([self.labels[int(label)] for label in tokens.values[members]]))
+        columns = draft.columns.index(self.labels[tokens.values[members].astype(int)])
         draft.members.add(len(draft.sets) + np.searchsorted(sets, members) - 1, columns, tokens.values[members + 1])
         for at in sets.tolist():
             name = self.labels[int(tokens.values[at - 1])] if kinds[at - 1] == LABEL else b""
             draft.sets.append((name or b"sos%d" % (len(draft.sets) + 1), int(tokens.values[at])))
+
+
+def _turned(tokens: Tokens, senses: Ints, opens: Mask, *, final: bool) -> Tokens | None:
+    """The tokens with a last limit added to rows that have only a first, as in `5 >= x + y`. None if there are none."""
+    if not opens.any():
+        return None
+    stops = np.append(tokens.where(LABEL), len(tokens))
+    stops = stops[np.searchsorted(stops, senses)]
+    lone = opens & (stops < np.append(senses[1:], len(tokens) + final))
+    lone &= np.isin(tokens.kinds[stops - 1], (NAME, NUMBER, SIGNED, CLOSE))
+    if not lone.any():
+        return None
+    sense, places = tokens.values[senses[lone]], np.repeat(stops[lone], 2)
+    limits = np.where(sense == 0, tokens.values[senses[lone] - 1], np.copysign(np.inf, -sense))
+    return Tokens(
+        np.insert(tokens.kinds, places, np.tile([SENSE, SIGNED], len(sense))),
+        np.insert(tokens.values, places, np.column_stack([sense, limits]).ravel()),
+        np.insert(tokens.lines, places, tokens.lines[places - 1]),
+    )
 
 
 def _numeric(kinds: Ints) -> Mask:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
+from itertools import chain, pairwise
 
 import numpy as np
 
 from seasoned.problem.files.draft import unsupported
 from seasoned.problem.files.lp_grammar import Grammar
 from seasoned.problem.files.lp_tokens import BAD, FREE, LABEL, NAME, OPEN, SENSE, SIGN, SIGNED, TIMES, Tokens, tokenize
-from seasoned.problem.files.streams import FormatError, chunks
+from seasoned.problem.files.streams import FormatError, check_trailer, chunks
 from seasoned.problem.files.words import Text, as_words, shown
 from seasoned.problem.model import Problem
 from seasoned.storage import PathLike
@@ -40,11 +42,12 @@ _OPENINGS = np.sort(as_words([keyword.split()[0][:8] for keyword in KEYWORDS]).v
 def read_lp(path: PathLike) -> Problem:
     reader, line, content = _Reader(), 1, chunks(path)
     for chunk in content:
+        if not reader.section:  # `Maximize:` is no label.
+            chunk = re.sub(rb"(?i)\A((?:\s|\\.*+)*+m(?:ax|in)(?:imi[sz]e)?)[ \t]*:", rb"\1 ", chunk, count=1)
         text, tokens = tokenize(chunk, line, reader.grammar.draft.columns)
         line += len(text.counts)
-        if reader.feed(text, tokens):
-            for _ in content:  # An archive's checksum stands at its end.
-                pass
+        if (trailer := reader.feed(text, tokens)) is not None:
+            check_trailer(chain([trailer], content), KEYWORDS, "End")
             return _with_halves_joined(reader.grammar.finish())
     raise FormatError(line - 1, "the file stops without End, so it is cut short", "Export or copy it again")
 
@@ -53,11 +56,11 @@ class _Reader:
     def __init__(self) -> None:
         self.grammar = Grammar()
         self.section = ""
-        self.style = (0, False)  # Of the last header: its indent, and whether it has a capital.
+        self.style = (False, False)  # Of the last header: whether it is indented, and whether it has a capital.
         self.pending: list[Tokens] = []
 
-    def feed(self, text: Text, tokens: Tokens) -> bool:
-        """Take in a chunk. True at the end of the model."""
+    def feed(self, text: Text, tokens: Tokens) -> bytes | None:
+        """Take in a chunk. At the end of the model, return the text that follows."""
         heads = text.heads[text.counts > 0]
         heads = heads[tokens.kinds.take(heads) == NAME]
         openings = text.words(heads, np.minimum(text.lengths.take(heads), 8)).view(np.uint64) | _LOWER_CASE
@@ -69,19 +72,19 @@ class _Reader:
             if section:
                 self._close()
                 if section == "end":
-                    return True
+                    return text.after(head)
                 self.section = section
         self._take(text, tokens, done, len(tokens))
-        if self.section == "rows" and (tokens.kinds[done:] == SENSE).any():
-            self.pending = [self.grammar.rows(Tokens.joined(self.pending), final=False)]
-        return False
+        if self.section in ("rows", "bounds") and (tokens.kinds[done:] == SENSE).any():
+            self.pending = [self.grammar.advance(self.section, Tokens.joined(self.pending))]
+        return None
 
     def _header(self, text: Text, tokens: Tokens, head: int) -> tuple[str, int]:
         """The section that starts at this word and the words that it takes, unless it is a column such as `gen`."""
         line = int(tokens.lines[head])
         first = text.word(head)
         second = text.word(head + 1).lower() if text.counts[line - text.first_line] > 1 else b""
-        style = (int(text.starts[head] - text.line_starts[line - text.first_line]), first[:1].isupper())
+        style = (text.indent(head) > 0, first[:1].isupper())
         keyword = b"%s %s" % (first.lower(), second.rstrip(b":"))
         if keyword not in KEYWORDS:
             keyword = first.lower()
@@ -103,8 +106,18 @@ class _Reader:
             if self.section:
                 raise unsupported(line, "a second objective")
             self.grammar.draft.maximize = section == "maximize"
-        elif section == "rows" and self.section in ("integer", "binary", "semi") and b"z" not in keyword:
+        elif (
+            section == "rows"
+            and self.section in ("integer", "binary", "semi")
+            and keyword[:4] not in (b"lazy", b"user")
+        ):
             raise FormatError(line, "Subject To must come before the lists of columns")
+        if (
+            keyword == b"lazy constraints"
+            and text.counts[line - text.first_line] == 3
+            and text.word(head + 2).isdigit()
+        ):
+            return section, 3  # Gurobi's degree of laziness.
         return section, len(keyword.split())
 
     def _take(self, text: Text, tokens: Tokens, first: int, last: int) -> None:
@@ -123,10 +136,12 @@ class _Reader:
                 np.flatnonzero((part.kinds[1:] == NAME) & (part.kinds[:-1] == NAME) & (np.diff(part.lines) == 0)) + 1
             )
             names = names[text.lengths[names + first] == 4]
-            part.kinds[names[text.words(names + first).view("<u4")[::2] | 0x20202020 == 0x65657266]] = FREE
+            part.kinds[names[np.strings.lower(text.words(names + first)) == b"free"]] = FREE
         labels = part.where(LABEL)
         part.values[labels] = np.arange(len(labels)) + len(self.grammar.labels)
-        self.grammar.labels += text.words(labels + first, text.lengths[labels + first] - 1).tolist()
+        self.grammar.labels = np.append(
+            self.grammar.labels, text.words(labels + first, text.lengths[labels + first] - 1)
+        )
         new = np.flatnonzero((part.kinds == NAME) & (part.values < 0))
         part.values[new] = self.grammar.draft.columns.index(text.words(new + first))
         self.pending.append(part)
@@ -141,9 +156,7 @@ def _with_halves_joined(problem: Problem) -> Problem:
     names = problem.row_names
     if UPPER_HALF not in "".join(names):
         return problem
-    halves = np.flatnonzero(
-        [False, *(name == before + UPPER_HALF for before, name in zip(names, names[1:], strict=False))]
-    )
+    halves = np.flatnonzero([False, *(name == before + UPPER_HALF for before, name in pairwise(names))])
     halves = halves[np.isposinf(problem.row_upper[halves - 1]) & np.isneginf(problem.row_lower[halves])]
     for batch in np.array_split(halves, problem.num_nonzeros // 500_000 + 1):
         pairs = zip(*(vars(problem.matrix.take(rows)).values() for rows in (batch - 1, batch)), strict=True)

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seasoned.problem.files.words import MAX_WORD, Names, Text, numbers, thinned
+from seasoned.problem.files.numerals import numbers
+from seasoned.problem.files.words import MAX_WORD, Names, Text, distinct, joined
 from seasoned.problem.sparse import Floats, Ints
 
 # A name's value is its column, a label's its place in a list, a sign's 1 or -1, and a sense's -1 (<=), 0 or 1 (>=).
@@ -20,8 +21,15 @@ SYMBOLS = {
     **dict.fromkeys([b"<", b"<=", b"=<"], (SENSE, -1)),
     **dict.fromkeys([b">", b">=", b"=>"], (SENSE, 1)),
     **dict.fromkeys([b"=", b"=="], (SENSE, 0)),
-    **{b"->": (ARROW, 0), b"[": (OPEN, 0), b"]": (CLOSE, 0), b"*": (TIMES, 0), b"^": (POWER, 0), b"/": (SLASH, 0)},
+    b"->": (ARROW, 0),
+    b"[": (OPEN, 0),
+    b"]": (CLOSE, 0),
+    b"*": (TIMES, 0),
+    b"^": (POWER, 0),
+    b"/": (SLASH, 0),
 }
+# What a word processor or a web page leaves in a model, and would otherwise become part of a name.
+TYPESET = {"\N{NO-BREAK SPACE}": b" ", "\N{MINUS SIGN}": b"-", "≤": b"<=", "≥": b">="}
 RESERVED = {b"inf": (NUMBER, np.inf), b"infinity": (NUMBER, np.inf), b"nan": (BAD, 0)}
 
 # Brackets that close within a word belong to the name, whatever they hold: x[0], flow(a-b).
@@ -30,15 +38,15 @@ NAME_PATTERN = (
     rb"(?![0-9.,/\[])(?:\w++|\([^\0- ()\\:<>=]*+\)|%s|\[(?:[^\0- \[\]\\]|\[[^\0- \[\]\\]*+\])*+\])++" % _LETTER
 )
 _WORD = rb"(?i:semi-continuous|multi-objectives?)|" + NAME_PATTERN
-_WORDS = re.compile(rb"(?:(?:%s)\n)*+" % _WORD)
-_TOKEN = re.compile(
-    rb"(?m)\n|[Ss][12]::|(?:^|(?<=^[ \t]))[^\s:\[]+:(?=\s)|(?:%s):?|<->|->|[<>=]+|[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|\S"
-    % _WORD
-)
-_COMMENT = re.compile(rb"\\(?:\*[^\n]*?\*\\|[^\n]*)")
+_NUMBER = rb"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+_LABEL = rb"^[ \t]*+[^\s:\[]++:(?=\s)|^[ \t]+"  # A bare indent is kept too: it tells a column from a keyword.
+# Left for `re` to compile on first use, which most files never reach.
+_TOKEN = rb"(?m)\n|[Ss][12]::|%s|(?:%s):?|<->|->|[<>=]+|%s|\S" % (_LABEL, _WORD, _NUMBER)
+_COMMENT = rb"\\(?:\*[^\n]*?\*\\|[^\n]*)"
+_PLAIN = bytes(set(range(256)) - set(b"+-<>=:*^[]"))
 
 _KINDS = np.full(256, NAME, np.uint8)
-for _initials, _kind in ((b"0123456789.", NUMBER), (b"+-", SIGNED), (b"<>=[]*^/:", BAD)):
+for _initials, _kind in ((b"0123456789.", NUMBER), (b"+-", SIGNED), (b"<>=[]*^/:,", BAD)):
     _KINDS[list(_initials)] = _kind
 
 
@@ -92,20 +100,26 @@ class Tokens:
 
 def tokenize(chunk: bytes, first_line: int, columns: Names) -> tuple[Text, Tokens]:
     """One token for each word of the text. A name that is not yet among the columns has the value -1."""
+    if not chunk.isascii():
+        for typeset, plain in TYPESET.items():
+            chunk = chunk.replace(typeset.encode(), plain)
     if b"\\" in chunk:
-        chunk = _COMMENT.sub(b" ", chunk)
+        chunk = re.sub(_COMMENT, b" ", chunk)
     text = Text(chunk, first_line)
     tokens = _classified(text, columns, spaced=False)
     if (tokens.kinds == BAD).any():
         # Programs put spaces between tokens. Only where some are missing, as in 3x+2y<=5, is the slow way needed.
-        text = Text(b" ".join(_TOKEN.findall(re.sub(rb"(?<![ \t])[ \t]++(?=:)", b"", chunk))).rstrip(b" "), first_line)
+        words = re.findall(_TOKEN, re.sub(rb"(?<![ \t])[ \t]++(?=:)", b"", chunk))
+        text = Text(b" ".join(words).replace(b"\n ", b"\n"), first_line)
         tokens = _classified(text, columns, spaced=True)
     return text, tokens
 
 
 def _classified(text: Text, columns: Names, *, spaced: bool) -> Tokens:
     kinds, values = _KINDS.take(text.initials), np.empty(len(text.starts))
-    tokens = Tokens(kinds, values, np.repeat(np.arange(len(text.counts)) + text.first_line, text.counts))
+    tokens = Tokens(
+        kinds, values, np.repeat(np.arange(len(text.counts), dtype=np.uint32) + text.first_line, text.counts)
+    )
     if not spaced and text.lengths.max(initial=0) > MAX_WORD:
         kinds[:] = BAD
         return tokens
@@ -124,7 +138,7 @@ def _classified(text: Text, columns: Names, *, spaced: bool) -> Tokens:
             kinds[inner] = BAD  # Only a line's first word is a label whatever it holds.
 
     numeric = np.flatnonzero((kinds == NUMBER) | (kinds == SIGNED))
-    values[numeric] = parsed = numbers(text.words(numeric), fortran=False)
+    values[numeric] = parsed = numbers(text, numeric, fortran=False)
     kinds[numeric[np.isnan(parsed)]] = BAD
     others = tokens.where(BAD)
     if len(others):
@@ -138,12 +152,15 @@ def _classified(text: Text, columns: Names, *, spaced: bool) -> Tokens:
     words = text.words(names)
     values[names] = found = columns.find(words)
     if len(new := np.flatnonzero(found < 0)):
-        distinct, places = thinned(words.take(new))
-        texts = distinct.tolist()
-        lines = b"\n".join([*texts, b""])
-        if not _WORDS.fullmatch(lines):
-            wrong = np.array([not _WORDS.fullmatch(word + b"\n") for word in texts])
-            kinds[names[new[wrong[places]]]] = BAD
-        for word in set(re.findall(rb"(?i)\n(inf|infinity|nan)(?=\n)", b"\n" + lines)):
-            kinds[names[words == word]], values[names[words == word]] = RESERVED[word.lower()]
+        names, words = names.take(new), words.take(new)
+        unseen, places = distinct(words)
+        lines = joined(unseen, b"\n")
+        if lines.translate(None, _PLAIN) and not re.fullmatch(rb"(?:(?:%s)\n)*+" % _WORD, lines):
+            legal = re.compile(_WORD)
+            kinds[names[np.array([not legal.fullmatch(word) for word in unseen.tolist()])[places]]] = BAD
+        folded = b"\n" + lines.lower()
+        for word, (kind, value) in RESERVED.items():
+            if b"\n%s\n" % word in folded:
+                reserved = names[(np.strings.lower(unseen) == word)[places]]
+                kinds[reserved], values[reserved] = kind, value
     return tokens

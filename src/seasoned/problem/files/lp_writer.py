@@ -9,11 +9,12 @@ import numpy as np
 
 from seasoned.problem.blocks import Products
 from seasoned.problem.files.draft import OBJECTIVE
-from seasoned.problem.files.layout import Layout, encoded, joined, spans, spelled
+from seasoned.problem.files.entries import spans
+from seasoned.problem.files.layout import Layout, encoded, spelled
 from seasoned.problem.files.lp_reader import UPPER_HALF
-from seasoned.problem.files.lp_tokens import NAME_PATTERN, RESERVED
+from seasoned.problem.files.lp_tokens import NAME_PATTERN, RESERVED, TYPESET
 from seasoned.problem.files.streams import FormatError
-from seasoned.problem.files.words import MAX_WORD, Words
+from seasoned.problem.files.words import MAX_WORD, Words, joined
 from seasoned.problem.model import Problem
 from seasoned.problem.sparse import PIECE, SparseRows, starts_of
 
@@ -60,9 +61,11 @@ def lp_text(problem: Problem) -> Iterator[bytes]:
 
 def _check(names: Sequence[str], pattern: bytes, *, reserved: bool) -> None:
     legal = re.compile(pattern)
-    for name in map(str.encode, names):
-        if not legal.fullmatch(name) or (reserved and name.lower() in RESERVED) or len(name) + 8 > MAX_WORD:
-            raise FormatError(0, f"the LP format cannot hold the name {name.decode()!r}", "Write the model as .mps")
+    for name in names:
+        word = name.encode()
+        misread = (reserved and word.lower() in RESERVED) or not (name.isascii() or TYPESET.keys().isdisjoint(name))
+        if misread or not legal.fullmatch(word) or len(word) + len(UPPER_HALF) >= MAX_WORD:
+            raise FormatError(0, f"the LP format cannot hold the name {name!r}", "Write the model as .mps")
 
 
 def _bracket(products: Products, columns: Words, scale: int) -> bytes:

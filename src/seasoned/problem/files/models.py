@@ -6,11 +6,13 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from seasoned.problem.files.lp_reader import read_lp
 from seasoned.problem.files.lp_writer import lp_text
 from seasoned.problem.files.mps_reader import read_mps
 from seasoned.problem.files.mps_writer import mps_text
-from seasoned.problem.files.streams import FormatError, extensions, reading, write_chunks
+from seasoned.problem.files.streams import CHUNK, FormatError, extensions, reading, write_chunks
 from seasoned.problem.model import Problem
 from seasoned.storage import PathLike
 
@@ -19,6 +21,8 @@ def read_model(path: PathLike) -> Problem:
     """Read an MPS or LP file, plain or packed. What cannot be read as written is refused with an `InputError`."""
     with reading(path):
         Path(path).stat()
+        # Freeing one large block makes glibc keep smaller ones for reuse, and spares each chunk its page faults.
+        np.empty(16 * CHUNK, np.uint8)
         problem = read_mps(path) if _format(path) == ".mps" else read_lp(path)
     return replace(problem, name=os.fspath(path))
 

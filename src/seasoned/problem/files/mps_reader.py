@@ -5,32 +5,26 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from decimal import Context, Decimal
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from seasoned.problem.files.draft import INFINITY, OBJECTIVE, Draft, Log, filled, unsupported
-from seasoned.problem.files.streams import FormatError, chunks
-from seasoned.problem.files.words import Names, Text, as_words, differ, number, numbers, shown
+from seasoned.problem.files.draft import INFINITY, OBJECTIVE, Draft, filled, unsupported
+from seasoned.problem.files.entries import Log
+from seasoned.problem.files.mps_lines import Lines, NotFixed, pairs
+from seasoned.problem.files.numerals import number, numbers
+from seasoned.problem.files.streams import FormatError, check_trailer, chunks
+from seasoned.problem.files.words import Names, as_words, differ, shown
 from seasoned.problem.model import Problem
-from seasoned.problem.sparse import Floats, Ints, Mask
+from seasoned.problem.sparse import Ints, Mask
 from seasoned.storage import PathLike
 
 # `rhs + range` in floating point cannot reach every limit. A range this long is added in decimal, which can.
 LONG_RANGE = 28
 DECIMALS = Context(prec=40, traps=[])
 
-UNSUPPORTED = {
-    b"CSECTION",
-    b"GENCONS",
-    b"PWLOBJ",
-    b"PWLNAM",
-    b"PWLCON",
-    b"SCENARIOS",
-    b"SETS",
-    b"BRANCH",
-    b"DELAYEDROWS",
-}
+UNSUPPORTED = frozenset(b"CSECTION GENCONS PWLOBJ PWLNAM PWLCON SCENARIOS SETS BRANCH DELAYEDROWS".split())
 
 
 def read_mps(path: PathLike) -> Problem:
@@ -42,28 +36,10 @@ def read_mps(path: PathLike) -> Problem:
         # Only names with spaces make the two forms differ, and they leave a line with too many words.
         try:
             return _Reader(fixed=True).read(path)
-        except _NotFixed:
+        except NotFixed:
             raise as_free from None
         except FormatError as as_fixed:
             raise (as_free if 0 < as_fixed.line <= as_free.line else as_fixed) from None
-
-
-class _NotFixed(Exception):
-    """A line does not keep to the columns of fixed MPS."""
-
-
-def _join_fixed_names(text: Text) -> None:
-    """Make one word of what stands in each of the name fields of fixed MPS: columns 5-12, 15-22 and 40-47."""
-    ink = np.append(text.bytes > 32, False)
-    lines = np.flatnonzero((text.counts > 0) & (text.bytes[text.line_starts[:-1]] == 32))
-    starts, ends = text.line_starts[lines, None], text.line_starts[lines + 1, None] - 1
-    if ink[np.minimum(starts + np.array([3, 12, 13, 22, 23]), ends)].any(axis=1)[text.counts[lines] > 1].any():
-        raise _NotFixed
-    for column in (4, 14, 39):
-        places = np.minimum(starts + column + np.arange(8), ends)
-        field = ink[places]
-        ink[places] = np.logical_or.accumulate(field, 1) & np.logical_or.accumulate(field[:, ::-1], 1)[:, ::-1]
-    text.split(ink[:-1])
 
 
 class _Reader:
@@ -98,113 +74,94 @@ class _Reader:
         for chunk in content:
             if line == 1 and re.search(rb"(?im)^\*\s*SENSE:\s*Max", chunk[:1000]):
                 self.draft.maximize = True  # PuLP says it nowhere else.
-            self.text = Text(chunk, line)
-            if self.fixed:
-                _join_fixed_names(self.text)
+            self.text = Lines(chunk, line, fixed=self.fixed)
             line += len(self.text.counts)
-            if self._chunk():
-                for _ in content:  # An archive's checksum stands at its end.
-                    pass
+            if (trailer := self._chunk()) is not None:
+                check_trailer(
+                    chain([trailer], content), {*self.sections, *UNSUPPORTED} - {b"", b"NAME", b"ENDATA"}, "ENDATA"
+                )
                 return self._finish()
         raise FormatError(line - 1, "the file stops without ENDATA, so it is cut short", "Export or copy it again")
 
-    def _chunk(self) -> bool:
-        """Hand the lines between headers to their sections. True at the end of the model."""
+    def _chunk(self) -> bytes | None:
+        """Hand the lines between headers to their sections. At the end of the model, return the text that follows."""
         text = self.text
-        if b"$" in text.data:
-            for word in np.flatnonzero((text.initials == ord("$")) & (text.lengths == 1))[::-1]:
-                line = text.line_of(word) - text.first_line
-                text.counts[line] = word - text.heads[line]
-        margins = text.bytes.take(text.line_starts[:-1])
-        lines = np.flatnonzero((text.counts > 0) & (margins != ord("*")))
+        lines = np.flatnonzero(text.counts > 0)
         heads, counts, done = text.heads.take(lines), text.counts.take(lines), 0
-        for at in np.flatnonzero((counts == 1) | (margins.take(lines) > 32)).tolist():
+        for at in np.flatnonzero((counts == 1) | (text.margins.take(lines) > 32)).tolist():
             word = text.word(heads[at]).upper()
             if word in self.sections and (counts[at] <= 2 or (word == b"NAME" and not self.rows)):
                 if at > done:
                     self.sections[self.section](heads[done:at], counts[done:at])
                 if word == b"ENDATA":
-                    return True
+                    return text.after(heads[at])
                 self._enter(word, heads[at : at + 1] + 1, counts[at : at + 1] - 1)
                 done = at + 1
             elif word in UNSUPPORTED:
                 raise unsupported(text.line_of(heads[at]), f"section {shown(word)}")
         if len(heads) > done:
             self.sections[self.section](heads[done:], counts[done:])
-        return False
+        return None
 
     def _enter(self, section: bytes, heads: Ints, counts: Ints) -> None:
         self.section, self.quadratic_row = section, OBJECTIVE
         if section == b"QCMATRIX":
-            self._refuse(counts == 0, heads - 1, "{} names no row")
+            self.text.refuse(counts == 0, heads - 1, "{} names no row")
         if counts[0] and section.startswith(b"OBJ"):
             self._objective(heads, counts)
         elif counts[0] and section in (b"QCMATRIX", b"QSECTION"):
             self.quadratic_row = int(self._row_numbers(heads)[0])
-        elif section.startswith(b"OBJNAME") or section in (b"ROWS", b"LAZYCONS", b"USERCUTS"):
-            self._refuse(np.array([len(self.draft.columns) > 0]), heads - 1, "section {} must come before COLUMNS")
-
-    def _refuse(self, wrong: Mask, words: Ints, cause: str) -> None:
-        if wrong.any():
-            word = words[wrong.argmax()]
-            raise FormatError(self.text.line_of(word), cause.format(shown(self.text.word(word))))
+        if section in (b"OBJNAME", b"ROWS", b"LAZYCONS", b"USERCUTS"):
+            self.text.refuse(np.array([len(self.draft.columns) > 0]), heads - 1, "section {} must come before COLUMNS")
 
     def _expect(self, right: Mask, heads: Ints, fields: str) -> None:
-        self._refuse(~right, heads, f"the line that starts with {{}} should hold {fields}, in {shown(self.section)}")
-
-    def _values(self, words: Ints, *, finite: bool = True) -> Floats:
-        values = numbers(self.text.words(words))
-        self._refuse(np.isnan(values), words, "{} is not a number (write one as 2.5 or 1e3)")
-        if finite:
-            self._refuse(np.abs(values) >= INFINITY, words, "the coefficient {} is infinite (1e20 or more)")
-        return values
+        self.text.refuse(
+            ~right, heads, f"the line that starts with {{}} should hold {fields}, in {shown(self.section)}"
+        )
 
     def _row_numbers(self, words: Ints) -> Ints:
         found = self.rows.find(self.text.words(words))
-        self._refuse(found < 0, words, f"{shown(self.section)} names row {{}}, which ROWS does not declare")
+        self.text.refuse(found < 0, words, f"{shown(self.section)} names row {{}}, which ROWS does not declare")
         return self.numbers.take(found)
 
     def _column_numbers(self, words: Ints) -> Ints:
         found = self.draft.columns.find(self.text.words(words))
-        self._refuse(found < 0, words, f"{shown(self.section)} names column {{}}, which COLUMNS does not declare")
+        self.text.refuse(found < 0, words, f"{shown(self.section)} names column {{}}, which COLUMNS does not declare")
         return found
-
-    def _codes(self, words: Ints, known: bytes, kind: str) -> Callable[[bytes], Mask]:
-        """A test of which words are among some of the known codes, in either case."""
-        codes = self.text.words(words, np.minimum(self.text.lengths[words], 8)).view("<u8") & 0xDFDFDFDFDFDFDFDF
-
-        def among(some: bytes) -> Mask:
-            return (codes == as_words(some.split()).view("<u8")[:, None]).any(axis=0)
-
-        self._refuse(~among(known), words, f"{{}} is not a type of {kind} ({known.decode()})")
-        return among
 
     def _one_vector(self, words: Ints) -> None:
         if len(words):
             names = self.text.words(words)
             other = names != self.vectors.setdefault(self.section, names[0])
-            self._refuse(other, words, f"{{}} is a second set of {shown(self.section)}, and a model can have only one")
+            self.text.refuse(
+                other, words, f"{{}} is a second set of {shown(self.section)}, and a model can have only one"
+            )
 
     def _stray(self, heads: Ints, counts: Ints) -> None:
-        self._refuse(counts > 0, heads, "{} stands where MPS has a section such as NAME or ROWS")
+        self.text.refuse(counts > 0, heads, "{} stands where MPS has a section such as NAME or ROWS")
 
     def _objective(self, heads: Ints, counts: Ints) -> None:
         self._expect(counts == 1, heads, "one word")
         word = self.text.word(heads[-1])
         if self.section == b"OBJNAME":
             self.objective_name = word
+            self._number_rows()
         else:
             self._expect(np.array([word.upper().startswith((b"MAX", b"MIN"))]), heads[-1:], "MAX or MIN")
             self.draft.maximize = word.upper().startswith(b"MAX")
 
     def _rows(self, heads: Ints, counts: Ints) -> None:
         several = (counts == 6) & (self.text.initials[heads] == ord("N"))
-        self._refuse(several, heads + 1, "objective {} has a priority, and several objectives are not supported")
+        self.text.refuse(several, heads + 1, "objective {} has a priority, and several objectives are not supported")
         self._expect(counts == 2, heads, "a type and a name")
-        self._codes(heads, b"N L G E", "row")
+        levels = b" L1 G1 E1 L2 G2 E2 L3 G3 E3" * (self.section == b"LAZYCONS")  # Gurobi's degrees of laziness.
+        self.text.codes(heads, b"N L G E" + levels, "row")
         expected = np.arange(len(heads)) + len(self.rows)
-        self._refuse(self.rows.index(self.text.words(heads + 1)) != expected, heads + 1, "row {} is declared twice")
+        self.text.refuse(self.rows.index(self.text.words(heads + 1)) != expected, heads + 1, "row {} is declared twice")
         self.senses = np.append(self.senses, (self.text.initials[heads] & 0xDF).view("S1"))
+        self._number_rows()
+
+    def _number_rows(self) -> None:
         free = self.senses == b"N"
         self.numbers = np.where(free, OBJECTIVE - 1, np.cumsum(~free, dtype=np.int32) - 1)
         if self.objective_name:
@@ -218,7 +175,7 @@ class _Reader:
         if len(quoted):
             last = (heads + counts - 1)[quoted]
             kinds = text.words(last)
-            self._refuse((kinds != b"'INTORG'") & (kinds != b"'INTEND'"), last, "the marker {} is not supported")
+            self.text.refuse((kinds != b"'INTORG'") & (kinds != b"'INTEND'"), last, "the marker {} is not supported")
             states = np.append(self.in_markers, kinds == b"'INTORG'")
             inside = np.repeat(states, np.diff(quoted, prepend=-1, append=len(heads)) - 1)
             heads, counts, self.in_markers = np.delete(heads, quoted), np.delete(counts, quoted), states[-1]
@@ -227,20 +184,20 @@ class _Reader:
         firsts = np.flatnonzero(np.append(True, differ(names[1:], names[:-1]))[: len(names)])
         columns = draft.columns.index(names.take(firsts))
         draft.marked.add(columns[inside[firsts]])
-        words, lines = _pairs(heads + 1, counts > 3)
-        columns = np.repeat(columns, np.diff(firsts, append=len(heads)))[lines]
-        rows, values = self._row_numbers(words), self._values(words + 1)
-        if rows.min(initial=0) < 0:
-            costs, kept = np.flatnonzero(rows == OBJECTIVE), rows >= 0
-            draft.costs.add(columns.take(costs), values.take(costs))
-            rows, columns, values = rows[kept], columns[kept], values[kept]
-        draft.entries.add(rows, columns, values)
+        words, _ = pairs(heads + 1, counts > 3)
+        rows, values = self._row_numbers(words), self.text.values(words + 1)
+        starts = np.append(np.searchsorted(words, heads.take(firsts)), len(words))
+        if len(others := np.flatnonzero(rows < 0)):
+            costs, kept = others[rows.take(others) == OBJECTIVE], rows >= 0
+            draft.costs.add(columns.take(np.searchsorted(starts, costs, "right") - 1), values.take(costs))
+            rows, values, starts = rows[kept], values[kept], starts - np.searchsorted(others, starts)
+        draft.entries.add_columns(columns, np.diff(starts), rows, values)
 
     def _sides(self, heads: Ints, counts: Ints) -> None:
         self._expect((counts >= 2) & (counts <= 5), heads, "one or two rows with a value each")
         self._one_vector(heads[counts % 2 == 1])
-        words, _ = _pairs(heads + counts % 2, counts > 3)
-        rows, values = self._row_numbers(words), self._values(words + 1, finite=False)
+        words, _ = pairs(heads + counts % 2, counts > 3)
+        rows, values = self._row_numbers(words), self.text.values(words + 1, finite=False)
         kept = rows >= 0
         if self.section == b"RANGES":
             self.ranges.add(rows[kept], values[kept])
@@ -248,23 +205,24 @@ class _Reader:
             self.long_ranges.update(zip(rows[long].tolist(), self.text.words(words[long] + 1).tolist(), strict=True))
         else:
             self.rhs.add(rows[kept], values[kept])
-            for value in self._values(words[rows == OBJECTIVE] + 1):
+            for value in self.text.values(words[rows == OBJECTIVE] + 1):
                 self.draft.offset = 0 - value
 
     def _bounds(self, heads: Ints, counts: Ints) -> None:
         text, draft = self.text, self.draft
         self._expect((counts >= 2) & (counts <= 4), heads, "a type, a set, a column and a value")
-        among = self._codes(heads, b"UP LO FX FR MI PL BV LI UI SC SI", "bound")
+        among = self.text.codes(heads, b"UP LO FX FR MI PL BV LI UI SC SI", "bound")
         needs_value, named = among(b"UP LO FX LI UI"), counts == 4
         # With the set's name or the value left out, only the columns tell which of the two it is.
         short = np.flatnonzero((counts == 3) & ~needs_value)
         named[short] = draft.columns.find(text.words(heads[short] + 2)) >= 0
-        named[short] |= np.isnan(numbers(text.words(heads[short] + 2)))
+        short = short[~named[short]]
+        named[short] = np.isnan(numbers(text, heads[short] + 2))
         has_value = counts - named == 3
         self._expect(has_value | ~needs_value, heads, "a column and a value")
         self._one_vector(heads[named] + 1)
         columns = self._column_numbers(heads + 1 + named)
-        values = filled(len(heads), np.inf, has_value, self._values((heads + counts - 1)[has_value], finite=False))
+        values = filled(len(heads), np.inf, has_value, self.text.values((heads + counts - 1)[has_value], finite=False))
         binary = among(b"BV")
         lower, upper = among(b"LO FX LI FR MI BV"), among(b"UP FX UI FR PL BV SC SI")
         draft.lower.add(columns[lower], np.select([binary, among(b"FR MI")], [0, -np.inf], values)[lower])
@@ -276,9 +234,8 @@ class _Reader:
         draft, members = self.draft, []
         for head, count in zip(heads.tolist(), counts.tolist(), strict=True):
             words = [self.text.word(head + field) for field in range(count)]
-            indent = self.text.starts[head] - self.text.line_starts[self.text.line_of(head) - self.text.first_line]
             # A set or a column may itself be called S1; a member's line then has a weight and a deeper indent.
-            if words[0].upper() in (b"S1", b"S2") and not (indent > 2 and count > 1 and number(words[-1]) < np.inf):
+            if words[0].upper() in (b"S1", b"S2") and not (self.text.indent(head) > 2 and number(words[-1]) < np.inf):
                 names = words[2:] if count > 2 and words[1] == b"SOS" else words[1:]
                 draft.sets.append((names[0] if names else b"sos%d" % (len(draft.sets) + 1), int(words[0][1:])))
                 continue
@@ -294,15 +251,19 @@ class _Reader:
 
     def _indicators(self, heads: Ints, counts: Ints) -> None:
         self._expect(counts == 4, heads, "IF, a row, a column and 0 or 1")
-        self._codes(heads, b"IF", "indicator")
-        rows, values = self._row_numbers(heads + 1), self._values(heads + 3)
+        self.text.codes(heads, b"IF", "indicator")
+        rows, values = self._row_numbers(heads + 1), self.text.values(heads + 3)
         self._expect((rows >= 0) & ((values == 0) | (values == 1)), heads, "an L, G or E row, a column and 0 or 1")
         self.draft.indicators.add(rows, self._column_numbers(heads + 2), values == 1)
 
     def _quadratic(self, heads: Ints, counts: Ints) -> None:
         self._expect((counts == 3) | (counts == 5), heads, "two columns and a value")
-        words, lines = _pairs(heads + 1, counts > 3)
-        first, second, values = self._column_numbers(heads)[lines], self._column_numbers(words), self._values(words + 1)
+        words, lines = pairs(heads + 1, counts > 3)
+        first, second, values = (
+            self._column_numbers(heads)[lines],
+            self._column_numbers(words),
+            self.text.values(words + 1),
+        )
         # QCMATRIX lists all of Q in x'Qx, QMATRIX all of Q in x'Qx/2, and the other two one triangle of that.
         if self.section != b"QCMATRIX":
             values = np.where((first == second) | (self.section == b"QMATRIX"), values / 2, values)
@@ -323,13 +284,4 @@ class _Reader:
             span = Decimal(self.long_ranges[rows[at]].lower().replace(b"d", b"e").decode(), DECIMALS).copy_abs()
             far[at] = (DECIMALS.subtract if down[at] else DECIMALS.add)(Decimal(repr(float(rhs[rows[at]]))), span)
         lower[rows[down]], upper[rows[~down]] = far[down], far[~down]
-        names = self.rows.texts
-        return self.draft.finish([names[row] for row in kept.tolist()], lower, upper, classic=True)
-
-
-def _pairs(words: Ints, twice: Mask) -> tuple[Ints, Any]:
-    """The first word of each pair of a name and a value, and its line, where some lines hold two pairs."""
-    if not twice.any():
-        return words, slice(None)
-    lines = np.repeat(np.arange(len(words)), twice + 1)
-    return words.take(lines) + 2 * (np.diff(lines, prepend=-1) == 0), lines
+        return self.draft.finish(self.rows.words[kept], lower, upper, classic=True)

@@ -9,10 +9,11 @@ from decimal import Decimal
 import numpy as np
 
 from seasoned.problem.files.draft import OBJECTIVE
-from seasoned.problem.files.layout import Layout, encoded, joined, spans, spelled
+from seasoned.problem.files.entries import spans
+from seasoned.problem.files.layout import Layout, encoded, spelled
 from seasoned.problem.files.mps_reader import DECIMALS
 from seasoned.problem.files.streams import FormatError
-from seasoned.problem.files.words import MAX_WORD, Words
+from seasoned.problem.files.words import MAX_WORD, Words, joined
 from seasoned.problem.model import Problem
 from seasoned.problem.sparse import Floats, SparseRows, starts_of
 
@@ -25,7 +26,7 @@ def mps_text(problem: Problem) -> Iterator[bytes]:
     _check([*problem.column_names, *row_names, *(name for name, *_ in layout.sets)])
     columns, rows = encoded(problem.column_names, 8), encoded([*row_names, objective], 8)  # OBJECTIVE is the last.
     lower, upper = layout.row_lower, layout.row_upper
-    for row in np.flatnonzero(~(lower <= upper)):
+    for row in np.flatnonzero(~(lower <= upper)).tolist():
         raise FormatError(0, f"MPS cannot hold row {row_names[row]}, whose limits cross", "Write it as .lp")
     # A range starts from the limit nearer to 0, so that it has the digits to reach the other.
     less = np.abs(upper) <= np.abs(lower)

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from seasoned.errors import InputError
+from seasoned.problem.files.numerals import number
 from seasoned.problem.files.streams import FormatError, chunks, reading
-from seasoned.problem.files.words import decoded, number, shown
+from seasoned.problem.files.words import decoded, shown
 from seasoned.problem.result import Result
 from seasoned.storage import PathLike, replacing
 
@@ -87,7 +88,7 @@ def read_solution(path: PathLike) -> dict[str, float]:
     parse = {".sol": _sol_entries, ".json": _json_entries, ".csv": _csv_entries}[_format(path)]
     values: dict[str, float] = {}
     with reading(path):
-        for line, name, given in parse("\n".join(decoded(b"".join(chunks(path)).splitlines()))):
+        for line, name, given in parse(decoded(b"\n".join(b"".join(chunks(path)).splitlines()))):
             value = _number(str(given))
             if not math.isfinite(value):
                 cause = f"the value of {shown(name.encode(errors='replace'))} is not a finite number"
@@ -162,8 +163,7 @@ def _csv_entries(text: str) -> Iterator[Entry]:
             raise FormatError(reader.line_num, f"not valid CSV ({error})", "Save it again") from None
         tables.append((sum(any(map(_looks_numeric, row[1:])) for _, row in rows[:100]), separator, rows))
     _, separator, rows = max(tables, key=lambda table: table[0])
-    first = next((at for at, (_, row) in enumerate(rows) if any(map(_looks_numeric, row[1:]))), len(rows))
-    name, value, width = _csv_columns([row for _, row in rows[:first]], [row for _, row in rows[first : first + 1]])
+    first, name, value, width = _csv_layout([row for _, row in rows[:100]])
     for line, row in rows[first:]:
         if any(row[width:]):
             raise FormatError(line, "this row has more cells than the table", "Quote a name or number that has a comma")
@@ -180,15 +180,18 @@ def _looks_numeric(cell: str) -> bool:
     return math.isfinite(_number(cell.replace(",", ".")))
 
 
-def _csv_columns(above: list[list[str]], data: list[list[str]]) -> tuple[int, int, int]:
-    """Where names and values stand, and the table's width, from a header if there is one."""
-    for row in above:
+def _csv_layout(rows: list[list[str]]) -> tuple[int, int, int, int]:
+    """The first row of data, the columns of names and of values, and the table's width."""
+    for at, row in enumerate(rows):
         header = [cell.lower() for cell in row]
         name = next((header.index(word) for word in NAME_HEADERS if word in header), None)
         value = next((header.index(word) for word in VALUE_HEADERS if word in header), None)
         if name is not None and value is not None:
-            return name, value, len(header)
-    filled = [at for row in data for at, cell in enumerate(row) if cell]
-    if len(filled) != 2:
-        raise FormatError(0, "it has no table of names and values", "Head its two columns name and value")
-    return filled[0], filled[1], filled[1] + 1
+            return at + 1, name, value, len(header)
+    for at, row in enumerate(rows):
+        filled = [place for place, cell in enumerate(row) if cell]
+        if len(filled) == 2 and _looks_numeric(row[filled[1]]):
+            return at, filled[0], filled[1], filled[1] + 1
+        if any(map(_looks_numeric, row[1:])):
+            break
+    raise FormatError(0, "it has no table of names and values", "Head its two columns name and value")

@@ -103,6 +103,14 @@ def chunks(path: PathLike) -> Iterator[bytes]:
             yield chunk + rest if b"\n" in chunk else (chunk + rest).replace(b"\r", b"\n")
 
 
+def check_trailer(content: Iterable[bytes], sections: Iterable[bytes], end: str) -> None:
+    """Read on past a model's end, to reach an archive's checksum. Notes may stand there, but no more of a model."""
+    header = rb"(?im)^(%s)(?:[ \t]+\S+)?[ \t]*\r?$" % b"|".join(map(re.escape, sections))
+    for chunk in content:
+        if chunk.strip() and (found := re.search(header, chunk)):
+            raise FormatError(0, f"{found[1].decode()} stands after {end}", f"Keep one {end}, on the last line")
+
+
 def _unpacked(file: Any, packing: str, stack: ExitStack) -> Any:
     if packing == ".zip":
         try:

@@ -1,4 +1,4 @@
-"""Text as arrays: split a chunk into words and turn many words at once into numbers or indices.
+"""Text as arrays: split a chunk into words and turn many words at once into indices.
 
 A batch of words is an array of byte strings whose width is a multiple of 8, so that NumPy can hash and compare
 them as 64-bit integers, with no Python object per word.
@@ -14,11 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seasoned.problem.files.streams import FormatError
-from seasoned.problem.sparse import Floats, Ints, Mask
+from seasoned.problem.sparse import Ints, Mask
 
 Words = NDArray[np.bytes_]
 
 MAX_WORD = 1024
+MARGIN = 24  # Blank bytes before the text, so that a window can end at any word.
 _MIXERS = np.array([pow(0x9E3779B97F4A7C15, power + 1, 1 << 64) for power in range(MAX_WORD // 8 + 1)], np.uint64)
 
 
@@ -26,25 +27,19 @@ class Text:
     """The words of a chunk. Line `i` has `counts[i]` words, of which the first is word `heads[i]`."""
 
     def __init__(self, chunk: bytes, first_line: int) -> None:
-        self.data = b"".join((b"\n", chunk, b"" if chunk.endswith(b"\n") else b"\n", b" " * MAX_WORD))
+        self.data = b"".join((b" " * MARGIN, chunk, b"" if chunk.endswith(b"\n") else b"\n", b" " * MAX_WORD))
         self.bytes = np.frombuffer(self.data, np.uint8)[:-MAX_WORD]
         self.first_line = first_line
         self.split(self.bytes > 32)
 
     def split(self, ink: Mask) -> None:
         """Make a word of each run of ink."""
-        events = ink[1:] > ink[:-1]
-        events |= self.bytes[1:] == 10
-        places = np.flatnonzero(events)
-        initials = self.bytes[1:].take(places)
-        breaks, words = np.flatnonzero(initials == 10), np.flatnonzero(initials != 10)
-        self.starts = places.take(words) + 1
-        self.initials = initials.take(words)
-        self.lengths = np.flatnonzero(ink[1:] < ink[:-1]) + 1 - self.starts
-        self.line_starts = np.append(1, places.take(breaks) + 2)
-        tails = breaks - np.arange(len(breaks))
-        self.heads = np.append(0, tails[:-1])
-        self.counts = tails - self.heads
+        edges = np.flatnonzero(ink[1:] != ink[:-1])
+        self.starts, self.lengths = edges[::2] + 1, edges[1::2] - edges[::2]
+        self.initials = self.bytes.take(self.starts)
+        self.line_starts = np.append(MARGIN, np.flatnonzero(self.bytes == 10) + 1)
+        limits = np.searchsorted(self.starts, self.line_starts)
+        self.heads, self.counts = limits[:-1], np.diff(limits)
 
     def line_of(self, word: Any) -> int:
         return self.first_line + int(np.searchsorted(self.heads, word, "right")) - 1
@@ -52,8 +47,11 @@ class Text:
     def word(self, index: Any) -> bytes:
         return self.data[self.starts[index] : self.starts[index] + self.lengths[index]]
 
-    def line(self, index: Any) -> list[bytes]:
-        return [self.word(word) for word in range(self.heads[index], self.heads[index] + self.counts[index])]
+    def after(self, word: Any) -> bytes:
+        return self.data[self.starts[word] + self.lengths[word] :]
+
+    def indent(self, word: Any) -> int:
+        return int(self.starts[word] - self.line_starts[self.line_of(word) - self.first_line])
 
     def words(self, which: Ints, lengths: Ints | None = None) -> Words:
         """These words, or their first `lengths` bytes."""
@@ -61,16 +59,21 @@ class Text:
         width = -(-int(lengths.max(initial=1)) // 8) * 8
         if width > MAX_WORD:
             raise FormatError(self.line_of(which[lengths.argmax()]), f"a word is longer than {MAX_WORD} bytes")
-        kind = "u8" if width == 8 else f"V{width}"
-        windows: Any = np.ndarray(len(self.bytes), kind, self.data, strides=(1,))
-        limbs = windows[self.starts.take(which)].view(np.uint64)
-        limbs &= _masks(width).take(lengths, axis=0).ravel()
+        limbs = self.windows(self.starts.take(which), width)
+        limbs &= masks(width).take(lengths, axis=0).ravel()
         return limbs.view(f"S{width}")
+
+    def windows(self, starts: Ints, width: int) -> NDArray[np.uint64]:
+        """A copy of `width` bytes from each start."""
+        everywhere: Any = np.ndarray(len(self.bytes), f"V{width}", self.data, strides=(1,))
+        return everywhere[starts].view(np.uint64)
 
 
 @cache
-def _masks(width: int) -> NDArray[np.uint64]:
-    return (np.tri(width + 1, width, -1, np.uint8) * np.uint8(255)).view(np.uint64)
+def masks(width: int, *, right: bool = False) -> NDArray[np.uint64]:
+    """Row `n` keeps the first `n` bytes of a window, or the last."""
+    kept = np.tri(width + 1, width, -1, np.uint8) * np.uint8(255)
+    return (kept[:, ::-1].copy() if right else kept).view(np.uint64)
 
 
 def as_words(texts: Sequence[bytes]) -> Words:
@@ -80,13 +83,24 @@ def as_words(texts: Sequence[bytes]) -> Words:
     return np.array(texts, f"S{-(-width // 8) * 8 or 8}")
 
 
-def decoded(words: Sequence[bytes]) -> list[str]:
-    joined = b"\n".join(words)
+def joined(*fields: Words | bytes) -> bytes:
+    """The fields side by side, record after record."""
+    arrays = np.broadcast_arrays(*(np.atleast_1d(field) for field in fields))
+    records = np.empty(len(arrays[0]), [(f"f{at}", array.dtype) for at, array in enumerate(arrays)])
+    for at, array in enumerate(arrays):
+        records[f"f{at}"] = array
+    return records.tobytes().translate(None, b"\0")
+
+
+def decoded(text: bytes) -> str:
     try:
-        return joined.decode().split("\n") if words else []
+        return text.decode()
     except UnicodeDecodeError:
-        # Both formats are defined on bytes, and Latin-1 keeps distinct names distinct.
-        return joined.decode("latin-1").split("\n")
+        return text.decode("latin-1")  # The formats are defined on bytes, and this keeps distinct names distinct.
+
+
+def strings(words: Words) -> list[str]:
+    return decoded(joined(words, b"\n")).split("\n")[:-1]
 
 
 def shown(word: bytes) -> str:
@@ -103,8 +117,8 @@ def _slots(words: Words, bits: int) -> Ints:
     """A hash of each word, which its padding does not change."""
     mixed = np.zeros(len(words), np.uint64)
     for limb, mixer in zip(_limbs(words).T, _MIXERS[1:], strict=False):
-        mixed += limb * mixer
-    mixed ^= mixed >> np.uint64(32)
+        limb = limb * mixer
+        mixed += limb ^ limb >> np.uint64(32)  # A product alone keeps a word's last bytes out of the low bits.
     mixed *= _MIXERS[0]
     mixed >>= np.uint64(64 - bits)
     return mixed.view(np.int64)
@@ -118,49 +132,36 @@ def differ(left: Words, right: Words) -> Mask:
     return first
 
 
-def thinned(words: Words) -> tuple[Words, Ints]:
-    """The words with nearly all repeats left out, in order, and where each word stands among them."""
-    bits, everyone = len(words).bit_length() + 1, np.arange(len(words))
-    slots, table = _slots(words, bits), np.empty(1 << bits, np.intp)
-    table[slots[::-1]] = everyone[::-1]
-    twins = table.take(slots)
-    strangers = np.flatnonzero(differ(words, words.take(twins)))
-    twins[strangers] = strangers
+def distinct(words: Words) -> tuple[Words, Ints]:
+    """The words without repeats, in order, and where each word stands among them."""
+    everyone = np.arange(len(words))
+    twins, waiting, batch = everyone.copy(), everyone, words
+    while len(waiting):  # The first word in each slot settles its repeats, and the others try again.
+        bits = len(batch).bit_length() + 2
+        slots, table = _slots(batch, bits), np.empty(1 << bits, np.int32)
+        table[slots[::-1]] = waiting[::-1]
+        twins[waiting] = firsts = table.take(slots)
+        waiting = waiting[differ(batch, words.take(firsts))]
+        batch = words.take(waiting)
     kept = np.flatnonzero(twins == everyone)
     everyone[kept] = np.arange(len(kept))
     return words.take(kept), everyone.take(twins)
-
-
-def numbers(words: Words, *, fortran: bool = True) -> Floats:
-    """The value of each word, correctly rounded, or NaN for one that is no number. Fortran writes 1e3 as 1D3."""
-    distinct, places = thinned(words)
-    texts = distinct.tolist()
-    try:
-        values = np.fromiter(map(float, texts), float, len(texts))
-    except ValueError:
-        values = np.array([number(text, fortran=fortran) for text in texts])
-    # Python reads 1_000, and no model file means it.
-    values[np.flatnonzero(distinct.view(np.uint8) == ord("_")) // distinct.itemsize] = np.nan
-    return values.take(places)
-
-
-def number(word: bytes, *, fortran: bool = True) -> float:
-    try:
-        return float((word.lower().replace(b"d", b"e") if fortran else word).replace(b"_", b"?"))
-    except ValueError:
-        return np.nan
 
 
 class Names:
     """Distinct names, numbered in order of first appearance: a hash table that takes a batch at a time."""
 
     def __init__(self) -> None:
-        self.texts: list[bytes] = []
+        self._count = 0
         self._words: Words = np.zeros(0, "S8")
         self._grow(8)
 
     def __len__(self) -> int:
-        return len(self.texts)
+        return self._count
+
+    @property
+    def words(self) -> Words:
+        return self._words[: self._count]
 
     def find(self, words: Words) -> Ints:
         """The index of each word, or -1."""
@@ -180,20 +181,15 @@ class Names:
     def index(self, words: Words) -> Ints:
         """The index of each word, after adding those that are new."""
         found = self.find(words)
-        missing = np.flatnonzero(found < 0)
-        if len(missing):
-            words = words.take(missing)
-            self._add(list(dict.fromkeys(thinned(words)[0].tolist())))
-            found[missing] = self.find(words)
+        if len(missing := np.flatnonzero(found < 0)):
+            new, places = distinct(words.take(missing))
+            first, self._count = self._count, self._count + len(new)
+            if self._count > len(self._words):
+                self._grow(self._count.bit_length(), first)
+            self._words[first : self._count] = new
+            self._place(first, self._count)
+            found[missing] = first + places
         return found
-
-    def _add(self, texts: list[bytes]) -> None:
-        first = len(self)
-        self.texts += texts
-        if len(self) > len(self._words):
-            self._grow(len(self).bit_length(), first)
-        self._words[first : len(self)] = texts
-        self._place(first, len(self))
 
     def _grow(self, bits: int, filled: int = 0) -> None:
         words, self._words = self._words, np.zeros(1 << bits, self._words.dtype)
