@@ -16,7 +16,7 @@ class Forest(Family):
     """Cut parcels for the most revenue, less a cost for each adjacent pair cut, year by year."""
 
     name = "forest"
-    parcels: int = setting(500, "Parcels on the map.", least=3)
+    parcels: int = setting(1200, "Parcels on the map.", least=3)
     penalty: float = setting(50.0, "Mean cost of cutting two neighbours. A parcel earns about 100.", least=0)
     system: int = setting(0, "Chooses the map, which all seeds share.", least=0, most=LARGEST_KEY)
 

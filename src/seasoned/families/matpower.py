@@ -48,7 +48,7 @@ def read_case(path: Path) -> Grid:
         rating=np.where(branch[:, 5] > 0, branch[:, 5], np.inf),
         unit_bus=_positions(path, "gen", gen[units, 0], bus[:, 0]),
         unit_capacity=gen[units, 8],
-        unit_price=np.array([_mean_price(path, unit, gencost[unit], gen[unit, 8]) for unit in units]),
+        unit_price=np.array([_mean_price(path, unit, gencost[unit], gen[unit, 8]) for unit in units.tolist()]),
     )
 
 

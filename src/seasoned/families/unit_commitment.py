@@ -14,8 +14,7 @@ from seasoned.problem import Floats, Ints, Problem
 
 RESERVE = 0.05
 DAYS_BETWEEN_SEEDS = 137
-# A day's load as (hour, share of its peak).
-DAY_SHAPE = ((0, 0.68), (4, 0.6), (8, 0.86), (12, 0.92), (15, 0.9), (19, 1.0), (22, 0.8))
+DAY_SHAPE = {0: 0.68, 4: 0.6, 8: 0.86, 12: 0.92, 15: 0.9, 19: 1.0, 22: 0.8}  # By the hour, a share of the day's peak.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +67,7 @@ class UnitCommitment(Family):
         weather, *local = (np.interp(clock / 24, days, draw) for draw in draws.T)
         if self.loads is None:
             season = 0.92 + 0.08 * np.cos(4 * np.pi * clock / 8760)  # Highest in winter and in summer.
-            level = np.interp(clock, *np.transpose(DAY_SHAPE), period=24) * season * weather / 1.1
+            level = np.interp(clock, list(DAY_SHAPE), list(DAY_SHAPE.values()), period=24) * season * weather / 1.1
         else:
             level = np.take(self.loads, clock % len(self.loads)) / np.max(self.loads)
         shares = self.grid.demand[:, None] * local
