@@ -22,7 +22,7 @@ from seasoned.families.family import stream
 from seasoned.families.forest import adjacent_pairs
 from seasoned.families.independent_set import preferential_graph
 
-RECURRING = [UnitCommitment(buses=8, units=5, hours=4), DataCentre(services=8), Forest(parcels=12)]
+RECURRING = [UnitCommitment(buses=8, units=5, hours=4), DataCentre(services=8, largest=0.5), Forest(parcels=12)]
 SMALL = [
     SetCover(rows=15, columns=10, density=0.3),
     Auctions(items=8, bids=20),
@@ -145,11 +145,13 @@ def test_facility_location_against_a_transport_problem_for_each_subset(optimum, 
 def test_data_centre_against_all_placements(optimum, hour):
     problem = DataCentre(services=5, largest=0.9).instance(hour)
     places = [problem.column_names.index(f"place_{service}_0") for service in range(5)]
-    need = dense(problem)[[problem.row_names.index(row) for row in ("memory_0", "processor_0")]][:, places]
+    count, matrix = problem.num_columns // 6, dense(problem)
+    need = matrix[[problem.row_names.index(row) for row in ("memory_0", "processor_0")]][:, places]
+    capacity = -matrix[5:, -count:].sum(axis=1).reshape(2, count)
     fewest = min(
         len(set(machines))
-        for machines in product(range(5), repeat=5)
-        if (need @ np.eye(5)[list(machines)] <= [[256], [64]]).all()
+        for machines in product(range(count), repeat=5)
+        if (need @ np.eye(count)[list(machines)] <= capacity).all()
     )
     assert optimum(problem)[0] == approx(fewest)
 

@@ -18,8 +18,8 @@ class DataCentre(Family):
     """Place services on the fewest machines, within memory and processor capacity, hour by hour."""
 
     name = "data-centre"
-    services: int = setting(100, "Services to place.")
-    largest: float = setting(0.3, "The most of the smallest machine that one service needs.", least=0.01, most=1)
+    services: int = setting(1300, "Services to place.")
+    largest: float = setting(0.025, "The most of the smallest machine that one service needs.", least=0.01, most=1)
     system: int = setting(0, "Chooses the services and machines, which all seeds share.", least=0, most=LARGEST_KEY)
 
     def _check(self) -> None:

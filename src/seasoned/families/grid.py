@@ -71,7 +71,7 @@ def random_grid(buses: int, units: int, rng: np.random.Generator) -> Grid:
         rating=np.full(len(lines), np.inf),
         unit_bus=rng.integers(buses, size=units),
         unit_capacity=capacity.round(),
-        unit_price=35 * (capacity / 100) ** -0.25 * rng.uniform(0.8, 1.2, units),
+        unit_price=35 * (capacity / 100) ** -0.25 * rng.uniform(0.6, 1.6, units),
     )
     # Planners rate a line for the flows that they expect: all units sharing the load, or the cheapest carrying it.
     factors, load = grid.shift_factors(), 0.6 * capacity.sum()
@@ -88,14 +88,14 @@ def random_grid(buses: int, units: int, rng: np.random.Generator) -> Grid:
 def random_units(grid: Grid, rng: np.random.Generator) -> Units:
     """Draw what a power flow case does not say about its units."""
     capacity, price, count = grid.unit_capacity, grid.unit_price, len(grid.unit_bus)
-    minimum = capacity * rng.uniform(0.2, 0.4, count)
+    minimum = capacity * rng.uniform(0.1, 0.25, count)
     hours = np.clip(np.round(3 * capacity / capacity.mean() * rng.uniform(0.7, 1.3, count)), 1, 8).astype(int)
     return Units(
         bus=grid.unit_bus,
         minimum=minimum,
         maximum=capacity,
-        running_cost=price * (minimum + capacity * rng.uniform(0.1, 0.2, count)),
-        prices=price[:, None] * np.linspace(0.75, 0.95, SEGMENTS),
+        running_cost=price * (minimum + capacity * rng.uniform(0.05, 0.15, count)),
+        prices=price[:, None] * np.linspace(0.6, 1.2, SEGMENTS),
         start_cost=price * capacity * rng.uniform(0.5, 2, count),
         ramp=capacity * rng.uniform(0.4, 0.7, count),
         up_time=hours,

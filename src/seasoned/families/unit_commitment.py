@@ -22,8 +22,8 @@ class UnitCommitment(Family):
     """Schedule power plants at the least cost within line limits, day by day."""
 
     name = "unit-commitment"
-    buses: int = setting(100, "Buses of the generated network.", least=3, most=5000)
-    units: int = setting(40, "Units of the generated network.")
+    buses: int = setting(60, "Buses of the generated network.", least=3, most=5000)
+    units: int = setting(14, "Units of the generated network.")
     hours: int = setting(24, "Hours that an instance plans.", most=8784)
     step: int = setting(24, "Hours from one instance to the next. Fewer than --hours roll the horizon.", most=8784)
     peak: float = setting(0.75, "The highest load, as a share of all units' capacity.", least=0.1, most=0.95)
