@@ -143,6 +143,7 @@ def test_columns_named_like_keywords_as_pulp_lists_them(read):
         ((LP, "End", "SOS\n s: S1:: x:1 x:2\nEnd"), "SOS s lists column x twice"),
         ((LP, "Bounds", " s: S2:: x:0 y:2\nBounds"), "line 5: an SOS stands among the rows"),
         ((LP, "End", "End\nGenerals\n x\nEnd"), "Generals stands after End"),
+        ((LP, "3 x", "3 \xe9", "x <=", "e\u0301 <="), "column .* two encodings of its accents"),
         ((LP, "cap", "c" * 2000), "line 4: a word is longer than 1024 bytes"),
         ((MPS, "cap 2", "cap NaN"), "line 9: NaN is not a number"),
         ((MPS, "cap 2", "cap inf"), "line 9: the coefficient inf is infinite"),

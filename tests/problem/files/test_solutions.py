@@ -76,8 +76,9 @@ def test_we_read_what_highs_writes(style, tmp_path):
         ("gurobi.sol", "# Solution for model a\n# Objective value = 6\nx 1\ny 1.5e+00\n"),
         ("cbc.sol", "Optimal - objective value 6.00000000\n      0 x   1   3\n**    1 y   1.5   0\n"),
         ("miplib.sol", "=obj= 6\r\nx\t1\r\n\r\ny\t1.5"),
-        ("a.json", '{"x": 1, "y": "1.5"}'),
+        ("a.json", '{"x": 1, "y": "1.5", "z": null}'),
         ("a.csv", "x,1\ny,1.5"),
+        ("a.csv", "value,name\n1,x\n1.5,y"),
         ("a.csv", "\ufeffMy start;\r\n\r\nVariable;Value\r\nx;1\r\n;\r\ny; 1,5\r\nz;\r\n"),
         ("a.csv", "Start,2026\nname,value\nx,1\ny,1.5"),
         ("a.csv", ",value,name\n0,1,x\n1,1.5,y\n"),
@@ -102,6 +103,7 @@ def test_a_start_as_others_save_it(name, text, tmp_path):
         ("a.csv", "name,value\nx,1\ny,1,5", "line 3: this row has more cells"),
         ("a.csv", "name,value\nx,many\ny,1", "line 2: the value of x is not a finite number"),
         ("a.csv", "x,many\ny,1\nz,few", "the value of z is not a finite number"),
+        ("a.csv", "name,value\n,1", "line 2: a value has no name"),
         ("a.csv", "a,b,c\nx,1,2", "no table of names and values"),
     ],
 )

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+import unicodedata
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, pairwise
+from itertools import chain, filterfalse, pairwise
 
 import numpy as np
 
@@ -48,7 +50,9 @@ def read_lp(path: PathLike) -> Problem:
         line += len(text.counts)
         if (trailer := reader.feed(text, tokens)) is not None:
             check_trailer(chain([trailer], content), KEYWORDS, "End")
-            return _with_halves_joined(reader.grammar.finish())
+            problem = reader.grammar.finish()
+            _check_accents(problem.column_names)
+            return _with_halves_joined(problem)
     raise FormatError(line - 1, "the file stops without End, so it is cut short", "Export or copy it again")
 
 
@@ -150,6 +154,14 @@ class _Reader:
         if sum(map(len, self.pending)):
             self.grammar.section(self.section, Tokens.joined(self.pending))
         self.pending = []
+
+
+def _check_accents(names: Sequence[str]) -> None:
+    """LP declares no columns, so a name whose accents are encoded in two ways would silently become two."""
+    seen: dict[str, str] = {}
+    for name in filterfalse(str.isascii, names):
+        if seen.setdefault(unicodedata.normalize("NFC", name), name) != name:
+            raise FormatError(0, f"column {name} is spelled with two encodings of its accents", "Type it one way")
 
 
 def _with_halves_joined(problem: Problem) -> Problem:

@@ -31,10 +31,10 @@ def lp_text(problem: Problem) -> Iterator[bytes]:
     for span in spans(len(columns)):
         breaks = np.where(np.arange(1, len(columns[span]) + 1) % TERMS_PER_LINE, b"", b"\n")
         yield joined(b" ", spelled(problem.cost[span], "+"), b" ", columns[span], breaks)
-    if OBJECTIVE in layout.products:
-        yield _bracket(layout.products[OBJECTIVE], columns, 2) + b" / 2"
     if problem.offset:
         yield joined(b" ", spelled(np.array([problem.offset]), "+"))
+    if OBJECTIVE in layout.products:
+        yield _bracket(layout.products[OBJECTIVE], columns, 2) + b" / 2"
     yield b"\nSubject To\n"
     yield from _rows(layout, problem.num_rows, columns)
 

@@ -89,6 +89,8 @@ def read_solution(path: PathLike) -> dict[str, float]:
     values: dict[str, float] = {}
     with reading(path):
         for line, name, given in parse(decoded(b"\n".join(b"".join(chunks(path)).splitlines()))):
+            if not name:
+                raise FormatError(line, "a value has no name", "Give its column's name, or remove it")
             value = _number(str(given))
             if not math.isfinite(value):
                 cause = f"the value of {shown(name.encode(errors='replace'))} is not a finite number"
@@ -121,7 +123,7 @@ def _json_entries(text: str) -> Iterator[Entry]:
         content = content["values"]
     if not isinstance(content, dict):
         raise FormatError(0, "it holds no object of names and values", 'Write it as {"x": 1, "y": 2.5}')
-    return ((0, name, value) for name, value in content.items())
+    return ((0, name, value) for name, value in content.items() if value is not None)
 
 
 def _sol_entries(text: str) -> Iterator[Entry]:
@@ -161,7 +163,7 @@ def _csv_entries(text: str) -> Iterator[Entry]:
             rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip()]
         except csv.Error as error:
             raise FormatError(reader.line_num, f"not valid CSV ({error})", "Save it again") from None
-        tables.append((sum(any(map(_looks_numeric, row[1:])) for _, row in rows[:100]), separator, rows))
+        tables.append((sum(len(row) > 1 and any(map(_looks_numeric, row)) for _, row in rows[:100]), separator, rows))
     _, separator, rows = max(tables, key=lambda table: table[0])
     first, name, value, width = _csv_layout([row for _, row in rows[:100]])
     for line, row in rows[first:]:
