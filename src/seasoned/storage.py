@@ -48,6 +48,13 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
             temporary.unlink()
 
 
+def check_replaceable(path: PathLike) -> None:
+    """Refuse to save over a file of another sort, as `-o past/*.mps` would, before any time is spent."""
+    target = Path(path)
+    if target.is_file() and target.suffix.lower() in (".mps", ".lp", ".gz", ".bz2", ".xz", ".zip", ".sol", ".csv"):
+        raise InputError(f"{path}: saving would overwrite this {target.suffix} file. Choose another name.")
+
+
 def save(path: PathLike, kind: str, version: int, content: Mapping[str, Any]) -> None:
     """Save JSON-like content, in which NumPy arrays may stand anywhere."""
     with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:

@@ -56,6 +56,11 @@ class Problem:
         quadratic = sum(block.products.terms(x).sum() for block in self.blocks if isinstance(block, QuadraticObjective))
         return float((self.cost * x).sum() + self.offset + quadratic)
 
+    def tight_rows(self, x: Floats) -> Mask:
+        """The rows that have no slack at `x`."""
+        activity = self.matrix @ x
+        return np.minimum(activity - self.row_lower, self.row_upper - activity) <= 1e-6 * (1 + np.abs(activity))
+
     def with_rows(self, rows: Ints) -> Problem:
         """The relaxation that has only these rows."""
         return replace(
@@ -66,6 +71,23 @@ class Problem:
             row_names=[self.row_names[row] for row in rows.tolist()],
         )
 
-    def with_fixed(self, columns: Mask, x: Floats) -> Problem:
+    def with_fixed(self, fixed: Mask, x: Floats) -> Problem:
         """The restriction in which these columns keep their values in `x`."""
-        return replace(self, lower=np.where(columns, x, self.lower), upper=np.where(columns, x, self.upper))
+        return replace(self, lower=np.where(fixed, x, self.lower), upper=np.where(fixed, x, self.upper))
+
+    def without_fixed(self, fixed: Mask, x: Floats) -> Problem:
+        """The same restriction on the other columns alone, with all its rows. For a problem without blocks."""
+        free, known = np.flatnonzero(~fixed), np.where(fixed, x, 0)
+        taken = self.matrix @ known
+        return replace(
+            self,
+            cost=self.cost[free],
+            lower=self.lower[free],
+            upper=self.upper[free],
+            integer=self.integer[free],
+            matrix=self.matrix.keep_columns(~fixed),
+            row_lower=self.row_lower - taken,
+            row_upper=self.row_upper - taken,
+            column_names=[self.column_names[column] for column in free.tolist()],
+            offset=self.objective(known),
+        )

@@ -75,9 +75,15 @@ class SparseRows:
         entries = np.repeat(self.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])
         return SparseRows(starts, self.columns[entries], self.values[entries], self.width)
 
+    def keep_columns(self, kept: Mask) -> SparseRows:
+        entries = np.flatnonzero(kept[self.columns])
+        renumbered = np.cumsum(kept, dtype=np.int32) - 1
+        starts = np.searchsorted(entries, self.starts)
+        return SparseRows(starts, renumbered[self.columns[entries]], self.values[entries], int(kept.sum()))
+
     def pieces(self) -> Iterator[SparseRows]:
         """Views of consecutive runs of rows that together make the matrix."""
-        cuts = np.unique(np.searchsorted(self.starts, np.arange(PIECE, self.starts[-1], PIECE)))
+        cuts = sorted(set(np.searchsorted(self.starts, np.arange(PIECE, self.starts[-1], PIECE)).tolist()))
         for first, last in zip([0, *cuts], [*cuts, len(self)], strict=True):
             entries = slice(self.starts[first], self.starts[last])
             starts = self.starts[first : last + 1] - entries.start

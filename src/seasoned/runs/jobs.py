@@ -23,3 +23,7 @@ class Outcome:
     seconds: float
     value: Any = None
     error: str = ""
+
+    def about(self, subject: str) -> str:
+        """What went wrong, as a sentence that names the job's subject once."""
+        return (self.error if self.error.startswith(subject) else f"{subject}: {self.error}").rstrip(".") + "."

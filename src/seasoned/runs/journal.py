@@ -93,7 +93,9 @@ class Journal(Mapping[str, Any]):
             while line:
                 line = line[file.write(line) :]
         except OSError as error:
-            raise InputError(f"{self.path}: cannot be written ({error.strerror}). Free some space, and rerun.") from None
+            raise InputError(
+                f"{self.path}: cannot be written ({error.strerror}). Free some space, and rerun."
+            ) from None
 
 
 def _encode(value: np.ndarray | np.generic) -> Any:

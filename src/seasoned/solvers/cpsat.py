@@ -87,9 +87,8 @@ def solve(request: Request) -> Answer:
     unit = problem.sign * objective.scales[0]
     model.objective.offset = unit * problem.offset
     if request.start is not None:
-        known = np.flatnonzero(~np.isnan(request.start))
-        model.solution_hint.vars.extend(known.tolist())
-        model.solution_hint.values.extend(np.clip(request.start, lower, upper)[known].round().astype(int).tolist())
+        model.solution_hint.vars.extend(list(range(problem.num_columns)))
+        model.solution_hint.values.extend(request.start.round().astype(np.int64).tolist())
 
     response = _run(model, request)
     if response.status == sat.INFEASIBLE:
@@ -118,7 +117,8 @@ def _run(model: Any, request: Request) -> Any:
     wrapper.set_parameters(parameters)
     if request.log:
         wrapper.add_log_callback(lambda line: print(line, file=sys.stderr))
-    if report := request.on_solution:
+    if request.on_solution:
+        report = request.on_solution
 
         class Reporter(sat.SolutionCallback):
             def OnSolutionCallback(self) -> None:

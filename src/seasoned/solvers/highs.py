@@ -39,8 +39,7 @@ def solve(request: Request) -> Answer:
         options |= {"mip_feasibility_tolerance": 1e-9, "primal_feasibility_tolerance": 1e-9}
     highs = load(problem, options, integer=True, log=request.log)
     if request.start is not None:
-        known = np.flatnonzero(~np.isnan(request.start))
-        highs.setSolution(len(known), known, request.start[known])
+        highs.setSolution(problem.num_columns, np.arange(problem.num_columns), request.start)
     status = run(highs, request.clock, request.on_solution)
 
     if status == Status.kInfeasible:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
-from typing import Literal, Protocol, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 import numpy as np
 
@@ -39,6 +39,15 @@ class Limits:
             raise InputError(f"threads is {self.threads!r}. Give a whole number from 1 to 1024.")
         if not (isinstance(self.seed, Integral) and 0 <= self.seed < 2**31):
             raise InputError(f"seed is {self.seed!r}. Give a whole number from 0 to {2**31 - 1}.")
+
+    def updated(self, gap: float | None, time_limit: float | None, threads: int | None, seed: int | None) -> Limits:
+        """These limits, but for those given. An infinite time limit lifts the one there is."""
+        given: dict[str, Any] = {"gap": gap, "time_limit": time_limit, "threads": threads, "seed": seed}
+        changes = {name: value.item() if isinstance(value, np.generic) else value for name, value in given.items()}
+        changes = {name: value for name, value in changes.items() if value is not None}
+        if time_limit == math.inf:
+            changes["time_limit"] = None
+        return replace(self, **changes)
 
 
 @dataclass(frozen=True)
@@ -96,7 +105,7 @@ class Request:
     limits: Limits = Limits()
     clock: Clock = field(default_factory=Clock)
     settings: Settings = field(default_factory=dict)
-    start: Floats | None = None  # NaN where the solver is to complete it.
+    start: Floats | None = None  # A feasible point.
     nodes: int | None = None  # A limit on work that, unlike time, gives the same answer on a rerun.
     lazy: Mask | None = None  # Rows to load only once violated. A solver without `lazy_rows` loads them all.
     on_solution: Callable[[Floats], object] | None = None

@@ -83,10 +83,9 @@ def _load(model: Any, native: Native, request: Request) -> None:
     add_blocks(model, problem)
     if start is not None:
         # Blocks bring helper columns, whose values only SCIP can fill in.
-        partial = bool(np.isnan(start).any() or problem.blocks)
-        if partial:
+        if problem.blocks:
             model.setParams({"heuristics/completesol/maxunknownrate": 1.0, "heuristics/completesol/freq": 0})
-        native.add_start(start, partial=partial)
+        native.add_start(start, partial=bool(problem.blocks))
     if report := request.on_solution:
         found = [pyscipopt.SCIP_EVENTTYPE.BESTSOLFOUND]
         model.attachEventHandlerCallback(lambda *_: (x := native.best_values()) is None or report(x), found)

@@ -85,7 +85,7 @@ class Native:
         columns = zip(lower.tolist(), upper.tolist(), problem.cost.tolist(), types.tolist(), strict=True)
         for index, column in enumerate(columns):
             _call(_create_variable(self.scip, byref(variable), b"x%d" % index, *column))
-            self.pointers[index] = variable.value
+            self.pointers[index] = variable.value or 0
             _call(_add_variable(self.scip, variable), _release_variable(self.scip, byref(variable)))
 
     def add_rows(self, rows: Iterable[int], *, initial: bool = True) -> None:
@@ -111,9 +111,9 @@ class Native:
         return self.values(solution) if solution else None
 
     def add_start(self, x: Floats, *, partial: bool) -> None:
-        solution, known = c_void_p(), ~np.isnan(x)
+        solution = c_void_p()
         _call((_create_partial if partial else _create_solution)(self.scip, byref(solution), None))
-        _call(_set_values(self.scip, solution, int(known.sum()), self.pointers[known].tobytes(), x[known].tobytes()))
+        _call(_set_values(self.scip, solution, len(x), self.pointers.ctypes.data, x.tobytes()))
         _call(_add_solution(self.scip, byref(solution), byref(c_uint())))
 
     def log_to_stderr(self) -> None:

@@ -17,7 +17,9 @@ class VectorSpace:
     def __init__(self, space: ConfigurationSpace, rng: np.random.Generator) -> None:
         self.space, self._rng = space, rng
         self._parameters = list(space.values())  # Parents come before their children.
-        self._defaults = np.array([parameter.to_vector(parameter.default_value) for parameter in self._parameters], float)
+        self._defaults = np.array(
+            [parameter.to_vector(parameter.default_value) for parameter in self._parameters], float
+        )
         self._encoded: dict[str, Vectors] = {}
 
     def encode(self, configs: Sequence[Config]) -> Vectors:

@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+DEMO := build/demo
+
+.PHONY: demo test
+
+demo: .venv/.installed
+	rm -rf $(DEMO)
+	$(BIN)/seasoned generate set-cover -o $(DEMO)/past --count 20 --seed 1
+	$(BIN)/seasoned generate set-cover -o $(DEMO)/new --count 6 --seed 2
+	$(BIN)/seasoned learn $(DEMO)/past -o $(DEMO)/daily.playbook --budget 60
+	$(BIN)/seasoned compare $(DEMO)/new --playbook $(DEMO)/daily.playbook --time-limit 20
+
+test: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@ .venv/.installed

@@ -1,0 +1,3 @@
+from seasoned.cli import main
+
+main(prog_name="seasoned")

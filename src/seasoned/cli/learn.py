@@ -1,0 +1,44 @@
+"""`seasoned learn`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import seasoned
+from seasoned.cli.messages import progress
+from seasoned.cli.options import Duration, limit_options, paths_argument, workers_option
+
+
+@click.command()
+@paths_argument
+@click.option("-o", "--output", required=True, metavar="FILE", type=click.Path(dir_okay=False), help="The playbook.")
+@click.option("--budget", default="5m", show_default=True, type=Duration(), help="Wall time to learn for.")
+@workers_option
+@limit_options
+def learn(paths: tuple[str, ...], output: str, budget: float, **options: Any) -> None:
+    """Learn a playbook from past model files, or folders of them.
+
+    The limits are those of the solves to come. If it is interrupted, the same command goes on where it stopped.
+
+    \b
+    Examples:
+      seasoned learn past/ -o daily.playbook
+      seasoned learn past/*.mps.gz -o daily.playbook --budget 2h --gap 0.01
+      seasoned learn past/ -o quick.playbook --time-limit 10s   # for the best gap in 10 s
+    """
+    from seasoned.reports.words import summary
+    from seasoned.storage import check_replaceable
+
+    check_replaceable(output)
+    journal = Path(f"{output}.journal")
+    try:
+        with progress("Learning", seconds=budget):
+            playbook = seasoned.learn(paths, budget, journal=journal, **options)
+    except KeyboardInterrupt:
+        raise click.ClickException(f"Interrupted. The same command goes on from {journal}.") from None
+    playbook.save(output)
+    journal.unlink(missing_ok=True)
+    click.echo("\n".join([*summary(playbook), f"Saved {output}."]))

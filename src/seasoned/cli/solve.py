@@ -1,0 +1,67 @@
+"""`seasoned solve`."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import seasoned
+from seasoned.cli.messages import refuse, stray_output_to_stderr
+from seasoned.cli.options import limit_options, paths_argument
+
+if TYPE_CHECKING:
+    from seasoned.problem import Result
+
+
+@click.command()
+@paths_argument
+@click.option("--playbook", metavar="FILE", help="From `seasoned learn`. Its limits apply unless others are given.")
+@click.option("-o", "--output", metavar="FILE", help="Write the solution, as .sol, .json or .csv.")
+@click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each model, with its values.")
+@click.option("--start", metavar="FILE", help="Your own solution to start from, whole or in part.")
+@click.option("--duals", is_flag=True, help="Add the duals of the LP with the integers fixed.")
+@click.option("--log", is_flag=True, help="Print the solver's log to standard error.")
+@limit_options
+def solve(paths: tuple[str, ...], playbook: str | None, output: str | None, as_json: bool, **options: Any) -> None:
+    """Solve MPS or LP files, and check each answer against its model.
+
+    Ctrl-C stops with the best solution so far.
+
+    \b
+    Examples:
+      seasoned solve today.mps --playbook daily.playbook -o today.sol
+      seasoned solve today.lp --start yesterday.sol --time-limit 2m --log
+      seasoned solve week/ --playbook daily.playbook --json
+    """
+    from seasoned.problem.files import check_solution_path, model_paths, solution_record
+
+    models = [model for path in paths for model in (model_paths([path]) if Path(path).is_dir() else [path])]
+    if output:
+        check_solution_path(output)
+        if len(models) > 1:
+            raise seasoned.InputError(f"-o holds one solution, and there are {len(models)} models. Use --json.")
+    loaded, exit_code = seasoned.load(playbook) if playbook else None, 0
+    for model in models:
+        try:
+            with stray_output_to_stderr():
+                result = seasoned.solve(model, loaded, **options)
+        except seasoned.SeasonedError as error:
+            exit_code = max(exit_code, refuse(error))
+            continue
+        click.echo(json.dumps(solution_record(result, model)) if as_json else _text(result, str(model)))
+        if output:
+            seasoned.write_solution(result, output, model)
+        if result.interrupted:
+            click.echo("Interrupted: that is the best that was found so far.", err=True)
+            break
+    click.get_current_context().exit(exit_code)
+
+
+def _text(result: Result, model: str) -> str:
+    parts = [f"{model}: {result.status}"]
+    parts += [f"{name} {value:.10g}" for name in ("objective", "bound") if (value := getattr(result, name)) is not None]
+    duals = [f"  dual of {name}: {dual:.10g}" for name, dual in (result.duals or {}).items() if dual]
+    return "\n".join([", ".join([*parts, f"{result.seconds:.2f} s"]), *duals])

@@ -1,0 +1,1 @@
+"""The main job: learn a playbook from past models, and solve new ones with it."""

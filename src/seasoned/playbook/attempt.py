@@ -1,0 +1,139 @@
+"""One solve in progress: the best checked solution, and what has been proved."""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from seasoned.playbook.reduced_costs import DualBound
+from seasoned.problem import Floats, Mask, Problem, Status
+from seasoned.problem.blocks import QuadraticObjective
+from seasoned.problem.check import TOLERANCE, first_violation, snapped
+from seasoned.problem.held_rows import HeldRows
+from seasoned.solvers import Answer, Clock, Limits
+from seasoned.solvers.protocol import ABSOLUTE_GAP
+
+if TYPE_CHECKING:
+    from seasoned.solvers.relaxation import LpSolution
+
+logger = logging.getLogger("seasoned")
+
+
+@dataclass(eq=False)
+class Attempt:
+    """Tactics may `offer` it points and hold rows back. Only a bound on the whole problem can make it `optimal`."""
+
+    problem: Problem
+    limits: Limits
+    clock: Clock
+    log: bool = False
+    x: Floats | None = None
+    objective: float | None = None
+    bound: float | None = None
+    verdict: Status | None = None  # Set once there is nothing left to do.
+    solver: str = ""
+    notes: list[str] = field(default_factory=list)
+    held: HeldRows = field(init=False)
+    lazy_callback: bool = False  # Whether held rows are added inside the solver's search, where it can do that.
+
+    def __post_init__(self) -> None:
+        self.held = HeldRows(self.problem, np.zeros(self.problem.num_rows, bool))
+
+    @property
+    def over(self) -> bool:
+        return self.verdict is not None or self.clock.stopped
+
+    @property
+    def status(self) -> Status:
+        return self.verdict or ("unknown" if self.x is None else "feasible")
+
+    def note(self, text: str) -> None:
+        self.notes.append(text)
+        logger.warning("%s: %s", self.problem.name, text)
+
+    def offer(self, point: Floats | None) -> bool:
+        """Keep a point if it is feasible and the best so far. Returns whether it is feasible."""
+        if point is None or first_violation(self.problem, x := snapped(self.problem, point)):
+            return False
+        objective = self.problem.objective(x)
+        if self.objective is None or self.problem.sign * (objective - self.objective) < 0:
+            self.x, self.objective = x, objective
+            self._close_gap()
+        return True
+
+    def offer_repaired(self, point: Floats) -> bool:
+        """Offer a point, or else the best one with the same integers."""
+        if self.offer(point):
+            return True
+        if self.problem.integer.all() or self.problem.blocks:
+            return False
+        fixed = self.problem.with_fixed(self.problem.integer, snapped(self.problem, point))
+        lp = self.relax(fixed)
+        return lp is not None and self.offer(lp.x)
+
+    def accept(self, answer: Answer) -> None:
+        """Take what can be trusted of a solver's answer for the whole problem or a relaxation of it."""
+        feasible = answer.x is not None and self.offer_repaired(answer.x)
+        if answer.bound is None or not self._tighten(answer.bound):
+            return
+        if answer.status == "optimal" and feasible and answer.x is not None:
+            # The solver's own test of the gap stands, unless the check had to give up some objective.
+            claimed = self.problem.objective(answer.x)
+            if not self._beats(claimed, self.objective):
+                self.verdict = "optimal"
+
+    def relax(self, problem: Problem) -> LpSolution | None:
+        from seasoned.solvers.relaxation import solve_relaxation  # A plan for SCIP alone need not import HiGHS.
+
+        return solve_relaxation(problem, self.clock, self.held)
+
+    @cached_property
+    def lp(self) -> LpSolution | None:
+        """The optimum of the linear relaxation. Solving it releases the held rows that it needs."""
+        lp = self.relax(self.problem)
+        if lp is None:
+            self.held.mask[:] = False  # They may be all that bounds it.
+        return lp
+
+    @cached_property
+    def dual_bound(self) -> DualBound | None:
+        if self.lp is None or any(isinstance(block, QuadraticObjective) for block in self.problem.blocks):
+            return None
+        found = DualBound(self.problem, self.lp.duals)
+        if found.value is not None:
+            self._tighten(found.value)
+        return found
+
+    def settled_columns(self) -> Mask:
+        """Columns that are known to keep their values in every better solution."""
+        if self.x is None or self.problem.blocks or self.dual_bound is None:
+            return np.zeros(self.problem.num_columns, bool)
+        return self.dual_bound.settled_columns(self.x)
+
+    def _beats(self, value: float | None, other: float | None) -> bool:
+        """Whether an objective value is better than another by more than the solvers' tolerance."""
+        if value is None or other is None:
+            return False
+        return self.problem.sign * (other - value) > TOLERANCE * max(1, abs(value))
+
+    def _tighten(self, bound: float) -> bool:
+        if self._beats(self.objective, bound):
+            return False  # A checked solution refutes it.
+        if self.bound is None or self.problem.sign * (bound - self.bound) > 0:
+            self.bound = bound
+            self._close_gap()
+        return True
+
+    def _close_gap(self) -> None:
+        if self.objective is None or self.bound is None:
+            return
+        if self._beats(self.objective, self.bound):
+            self.bound = None  # A later solution refutes it.
+        elif (gap := self.problem.sign * (self.objective - self.bound)) <= max(
+            self.limits.gap * abs(self.objective), ABSOLUTE_GAP
+        ):
+            self.verdict, self.bound = "optimal", self.bound if gap > 0 else self.objective

@@ -1,0 +1,148 @@
+"""The compiled loop of the local search: minimize `cost @ z` over `A z <= limit`, for z of zeros and ones.
+
+It keeps the cost below the best found, and flips columns to mend violated rows. A row's weight grows for as long as
+the row stays violated, which drives the search out of local minima.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from seasoned.problem import Floats, Ints
+
+EPSILON = 1e-9
+SAMPLE = 64  # Of the flips that lower the cost, how many are compared at a time.
+
+
+class Sparse(NamedTuple):
+    starts: Ints
+    indices: Ints
+    values: Floats
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _toggle(members: Ints, places: Ints, count: int, item: int) -> int:
+    """Add an item to a set kept as a list and the items' places in it, or take it out. Returns the new size."""
+    if places[item] < 0:
+        members[count], places[item] = item, count
+        return count + 1
+    last = members[count - 1]
+    members[places[item]], places[last] = last, places[item]
+    places[item] = -1
+    return count - 1
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _credit(rows: Sparse, row: int, weight: float, excess: float, direction: Floats, gain: Floats) -> None:
+    """Credit each column of a row with the weighted violation that flipping it would remove."""
+    for entry in range(rows.starts[row], rows.starts[row + 1]):
+        column = rows.indices[entry]
+        gain[column] += weight * (max(excess, 0.0) - max(excess + rows.values[entry] * direction[column], 0.0))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def search(
+    rows: Sparse,
+    columns: Sparse,
+    limit: Floats,
+    largest: Floats,
+    cost: Floats,
+    z: Floats,
+    best: float,
+    floor: float,
+    step: float,
+    patience: int,
+    seed: int,
+    stop: Ints,
+) -> float:
+    """Search from `z`, and leave in it the best point found that beats `best`. Returns that point's cost.
+
+    It ends at a cost of `floor`, or after `patience` entries were visited with no gain, or when `stop[0]` is set.
+    """
+    np.random.seed(seed)  # noqa: NPY002 (Numba's own generator, not NumPy's global one)
+    height, width = len(limit), len(cost)
+    direction = 1 - 2 * z  # What a flip adds to z.
+    excess, weight, gain = -limit, np.ones(height), np.zeros(width)
+    flipped_at = np.full(width, -10)
+    violated, violated_places, violations = np.empty(height, np.int64), np.full(height, -1), 0
+    saving, saving_places, savings = np.empty(width, np.int64), np.full(width, -1), 0
+    total, unit = 0.0, np.inf
+    for row in range(height):
+        for entry in range(rows.starts[row], rows.starts[row + 1]):
+            excess[row] += rows.values[entry] * z[rows.indices[entry]]
+        _credit(rows, row, 1.0, excess[row], direction, gain)
+        if excess[row] > EPSILON:
+            violations = _toggle(violated, violated_places, violations, row)
+    for column in range(width):
+        total += cost[column] * z[column]
+        if cost[column] != 0:
+            unit = min(unit, abs(cost[column]))
+        if cost[column] * direction[column] < 0:
+            savings = _toggle(saving, saving_places, savings, column)
+    if unit == np.inf:
+        unit = 1.0
+
+    work, now, last_gain = 0, 0, 0
+    while work < last_gain + patience and best > floor and not stop[0]:
+        now += 1
+        if violations == 0 and total <= best - step:
+            best, last_gain = total, work
+            for column in range(width):
+                z[column] = direction[column] < 0
+            work += width // 8
+        chosen, top = -1, -np.inf
+        if total > best - step:
+            if savings == 0:
+                break
+            first = np.random.randint(savings)  # noqa: NPY002
+            for place in range(first, first + min(savings, SAMPLE)):
+                column = saving[place if place < savings else place - savings]
+                value = gain[column] / abs(cost[column]) if flipped_at[column] < now - 2 else -1e300
+                if chosen < 0 or value > top or (value == top and flipped_at[column] < flipped_at[chosen]):
+                    chosen, top = column, value
+            work += min(savings, SAMPLE)
+        else:
+            if best < np.inf or now > 4 * height:  # The first point is built greedily.
+                for place in range(violations):
+                    row = violated[place]
+                    weight[row] += 1
+                    _credit(rows, row, 1.0, excess[row], direction, gain)
+                    work += rows.starts[row + 1] - rows.starts[row]
+            row = violated[np.random.randint(violations)]  # noqa: NPY002
+            tenure = 2 + np.random.randint(3)  # noqa: NPY002
+            for entry in range(rows.starts[row], rows.starts[row + 1]):
+                column = rows.indices[entry]
+                if rows.values[entry] * direction[column] < 0:
+                    price = max(cost[column] * direction[column], unit)
+                    value = gain[column] / price if gain[column] > 0 else gain[column] * price
+                    if flipped_at[column] >= now - tenure:
+                        value = -1e300
+                    if chosen < 0 or value > top or (value == top and flipped_at[column] < flipped_at[chosen]):
+                        chosen, top = column, value
+            work += rows.starts[row + 1] - rows.starts[row]
+            if chosen < 0:
+                break  # No flip can ever mend this row.
+
+        move, undo = direction[chosen], -gain[chosen]
+        for place in range(columns.starts[chosen], columns.starts[chosen + 1]):
+            row = columns.indices[place]
+            before = excess[row]
+            after = excess[row] = before + columns.values[place] * move
+            if max(before, after) + largest[row] > EPSILON:  # Otherwise no single flip violates the row.
+                change = max(after, 0.0) - max(before, 0.0)
+                for entry in range(rows.starts[row], rows.starts[row + 1]):
+                    column = rows.indices[entry]
+                    shift = rows.values[entry] * direction[column]
+                    gain[column] += weight[row] * (change - max(after + shift, 0.0) + max(before + shift, 0.0))
+                work += rows.starts[row + 1] - rows.starts[row]
+                if (before > EPSILON) != (after > EPSILON):
+                    violations = _toggle(violated, violated_places, violations, row)
+        work += 20 + 3 * (columns.starts[chosen + 1] - columns.starts[chosen])
+        gain[chosen], direction[chosen], flipped_at[chosen] = undo, -move, now
+        total += cost[chosen] * move
+        if cost[chosen] != 0:
+            savings = _toggle(saving, saving_places, savings, chosen)
+    return best

@@ -1,0 +1,57 @@
+"""The entry point of learning."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Collection, Iterable
+from concurrent.futures import Executor
+from numbers import Real
+
+from seasoned import __version__
+from seasoned.errors import InputError
+from seasoned.playbook.playbook import Playbook, Source
+from seasoned.playbook.tactics import TACTICS
+from seasoned.runs import Journal, Runner, available_cores
+from seasoned.solvers import Limits
+from seasoned.storage import PathLike
+
+
+def learn(
+    history: Source | Iterable[Source],
+    budget: float = 300,
+    *,
+    gap: float | None = None,
+    time_limit: float | None = None,
+    threads: int | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    journal: PathLike | None = None,
+    tactics: Collection[str] | None = None,
+) -> Playbook:
+    """Learn how to solve models like these files, folders or problems, in at most `budget` seconds of wall time.
+
+    The limits are those of the solves to come, as in `solve`. With a `time_limit` that the models do not finish in,
+    it learns for the least gap at the limit. With a `journal` file, the same call goes on after an interruption.
+    `tactics` names those that may be tried: with none, it only chooses the solver and its settings.
+    """
+    started = time.monotonic()
+    # Workers import this package too, and need none of the tuner's libraries.
+    from seasoned.playbook.learning.budget import Budget
+    from seasoned.playbook.learning.history import find_sources, fingerprint
+    from seasoned.playbook.learning.stages import Learning
+
+    limits = Limits().updated(gap, time_limit, threads, seed)
+    if not (isinstance(budget, Real) and 0 < budget < 1e9):
+        raise InputError(f"budget is {budget!r}. Give a positive number of seconds.")
+    if unknown := set(tactics or ()) - set(TACTICS):
+        raise InputError(f"There is no tactic {min(unknown)!r}. Choose from {', '.join(TACTICS)}.")
+    names = [name for name in TACTICS if tactics is None or name in tactics]
+    workers = max(available_cores() // limits.threads, 1) if workers is None else workers
+    sources = find_sources(history)
+    record = Journal(journal, repr((__version__, limits, names, fingerprint(sources) if journal else "")))
+    try:
+        with Runner(workers, executor=executor, journal=record) as runner:
+            return Learning(sources, limits, names, runner, Budget(float(budget), record, started)).playbook()
+    finally:
+        record.close()

@@ -1,0 +1,95 @@
+"""Finds, samples and reads the past models."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from seasoned.errors import InputError
+from seasoned.playbook.learning import jobs
+from seasoned.playbook.learning.budget import Budget
+from seasoned.playbook.playbook import Source, as_problem
+from seasoned.problem import Problem
+from seasoned.problem.files import model_paths
+from seasoned.runs import Job, Runner
+from seasoned.solvers.relaxation import LpSolution
+
+FEWEST, ENOUGH, MOST = 3, 8, 48
+MOST_NONZEROS = 100_000_000  # Over the sample, which stays in memory.
+READING_SHARE = 0.1
+
+
+@dataclass(eq=False)
+class Instance:
+    key: str  # A digest of its numbers.
+    problem: Problem
+    reading: float  # Seconds that its file takes to read.
+    lp: LpSolution | None = None
+    observations: dict[str, Any] = field(default_factory=dict)  # By tactic.
+
+
+def find_sources(history: Source | Iterable[Source]) -> list[Source]:
+    """The models in the given files, folders and problems."""
+    given = list(history) if isinstance(history, Iterable) and not isinstance(history, str) else [history]
+    found: list[Source] = []
+    for source in given:
+        found += model_paths([source]) if isinstance(source, str | os.PathLike) else [as_problem(source)]
+    return found
+
+
+def name_of(source: Source) -> str:
+    return source.name if isinstance(source, Problem) else os.fspath(source)
+
+
+def fingerprint(sources: list[Source]) -> str:
+    """Changes when the history does."""
+    digest = hashlib.sha256()
+    for source in sources:
+        if isinstance(source, Problem):
+            digest.update(jobs.read(source)[1].encode())
+        elif (path := Path(source)).exists():
+            digest.update(repr((path.resolve(), path.stat().st_size, path.stat().st_mtime_ns)).encode())
+    return digest.hexdigest()
+
+
+def read_sample(
+    sources: list[Source], runner: Runner, budget: Budget, seed: int, report: Callable[[str], None]
+) -> list[Instance]:
+    """Distinct models in a random order, as many as the budget can use. One that cannot be read is reported."""
+    order = runner.journal.get("sample") or np.random.default_rng(seed).permutation(len(sources)).tolist()
+    resumed, read = "sample" in runner.journal, dict[int, Instance]()
+    failures: list[str] = []
+
+    def reads() -> Iterator[tuple[int, Job]]:
+        for place, index in enumerate(order):
+            large = sum(instance.problem.num_nonzeros for instance in read.values()) > MOST_NONZEROS
+            late = budget.spent > READING_SHARE * budget.seconds and not resumed
+            if len(read) >= MOST or (len(read) >= ENOUGH and (late or large)) or not budget.left:
+                return
+            yield place, budget.job(jobs.read, sources[index], seconds=budget.seconds / 3)
+
+    for place, outcome in runner.run(reads()):
+        if outcome.status == "done":
+            problem, key, seconds = outcome.value
+            read[place] = Instance(key, problem, seconds)
+        else:
+            failures.append(outcome.about(name_of(sources[order[place]])))
+            report(f"Skipped {failures[-1]}")
+    # A copy on both sides of the split would make the held-out figure a lie.
+    sample = list({read[place].key: read[place] for place in sorted(read)}.values())
+    if len(sample) < FEWEST:
+        cause = f" {failures[0]}" if failures else ""
+        remedy = "Give five or more" if budget.left else "Give a larger budget"
+        raise InputError(f"Only {len(sample)} different models could be read, which is too few. {remedy}.{cause}")
+    runner.journal["sample"] = [order[place] for place in sorted(read)]
+    # The first reads of a worker include its imports.
+    rate = float(np.median([instance.reading / (instance.problem.num_nonzeros + 1000) for instance in sample]))
+    for instance in sample:
+        instance.reading = rate * (instance.problem.num_nonzeros + 1000)
+    return sample

@@ -1,0 +1,90 @@
+"""What learning runs in its worker processes. Each job carries its data, and so needs no shared disk."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from seasoned.playbook.attempt import Attempt
+from seasoned.playbook.evidence import Run
+from seasoned.playbook.plan import Plan
+from seasoned.playbook.playbook import Playbook, Source, as_problem
+from seasoned.playbook.solving import carry_out
+from seasoned.playbook.tactics import TACTICS, Example, Tactic
+from seasoned.playbook.tactics.rounded_start import RoundedStart
+from seasoned.problem import Floats, Problem
+from seasoned.problem.held_rows import HeldRows
+from seasoned.solvers import Clock, Limits, default_solvers
+from seasoned.solvers.relaxation import LpSolution, solve_relaxation
+
+
+def read(source: Source) -> tuple[Problem, str, float]:
+    """A problem, a digest of its numbers, and the seconds that reading took."""
+    started = time.monotonic()
+    problem = as_problem(source)
+    seconds, digest = time.monotonic() - started, hashlib.sha256(repr((problem.maximize, problem.blocks)).encode())
+    sides = problem.lower, problem.upper, problem.row_lower, problem.row_upper
+    for array in (problem.cost, problem.integer, *sides, problem.matrix.columns, problem.matrix.values):
+        digest.update(np.ascontiguousarray(array).data)
+    return problem, digest.hexdigest(), seconds
+
+
+def observe(
+    problem: Problem, lp: LpSolution | None, x: Floats | None, names: Sequence[str], seconds: float
+) -> tuple[LpSolution | None, dict[str, Any]]:
+    """The relaxation, solved now unless it is given, and what each tactic makes of the example."""
+    clock = Clock().within(seconds)
+    # Long inequalities are loaded only as needed, since they may be most of a large model.
+    long = (problem.row_lower < problem.row_upper) & (problem.matrix.lengths >= 8)
+    lp = lp or solve_relaxation(problem, clock, HeldRows(problem, long)) or solve_relaxation(problem, clock)
+    return lp, {name: TACTICS[name].observe(Example(problem, lp, x)) for name in names} if lp else {}
+
+
+def compile_search() -> None:
+    Plan({"rounded_start": "local-search"}, {"rounded_start": RoundedStart()}).warm_up()
+
+
+def fit(name: str, observations: Sequence[Any]) -> Tactic | None:
+    return TACTICS[name].fit(observations)
+
+
+def solve(problem: Problem, plan: Plan, limits: Limits, cap: float, reading: float) -> dict[str, Any]:
+    """Solve as a user would, for at most `cap` seconds, as if `reading` of them had gone into reading the file."""
+    plan.warm_up()
+    allowed = min(cap, limits.time_limit or cap)
+    started = time.monotonic() - reading
+    first_solution: list[float] = []
+
+    def note_first_solution() -> bool:
+        if attempt.x is not None and not first_solution:
+            first_solution.append(time.monotonic() - started)
+        return False
+
+    attempt = Attempt(problem, limits, Clock(started + allowed, (note_first_solution,)))
+    carry_out(attempt, plan)
+    note_first_solution()
+    capped = attempt.verdict is None and allowed != limits.time_limit
+    run = Run(time.monotonic() - started, attempt.status, attempt.objective, attempt.bound, capped)
+    return {
+        "run": asdict(run),
+        "x": attempt.x,
+        "first_solution": min(first_solution, default=None),
+        "notes": attempt.notes,
+    }
+
+
+def contest(source: Source, playbook: Playbook) -> tuple[float, dict[str, Run]]:
+    """One model's sign, and its runs under the playbook and each default solver."""
+    problem, _, reading = read(source)
+    plans = {name: Plan({"solver": name}) for name in default_solvers(problem)}
+    plans["playbook"] = playbook.plan_for(Attempt(problem, playbook.limits, Clock())) or next(iter(plans.values()))
+    runs = {
+        name: Run(**solve(problem, plan, playbook.limits, math.inf, reading)["run"]) for name, plan in plans.items()
+    }
+    return problem.sign, runs

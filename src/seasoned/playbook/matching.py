@@ -1,0 +1,84 @@
+"""Finds today's integer columns in a past problem, by name where the structure agrees, and else by structure."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seasoned.features.signatures import Hashes, column_colours, column_data, column_kinds, mixed, name_hashes
+from seasoned.problem import Ints, Problem
+from seasoned.storage import checked_array
+
+LEVELS, DATA = 5, 4
+LONG_ROW = 32
+UNMATCHED = 1.0  # The distance of a column without a partner, and the most that any column counts.
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """What identifies each integer column of a problem."""
+
+    names: Hashes  # Together with the column's kind.
+    colours: Hashes  # A row for each level of structure, from the most telling down.
+    data: NDArray[np.float32]
+
+    def __post_init__(self) -> None:
+        count = len(checked_array(self.names, np.uint64, (None,)))
+        checked_array(self.colours, np.uint64, (LEVELS, count))
+        checked_array(self.data, np.float32, (count, DATA))
+
+    @classmethod
+    def of(cls, problem: Problem) -> Self:
+        # Long inequalities over continuous columns are most of a large matrix, and say little about the integers.
+        matrix, integer = problem.matrix, problem.integer
+        telling = (matrix.lengths < LONG_ROW) | (problem.row_lower == problem.row_upper)
+        telling |= matrix.per_row(integer[matrix.columns].astype(float)) > 0
+        problem = problem.with_rows(np.flatnonzero(telling))
+        near, _, far = column_colours(problem, 3, with_values=True)
+        near_pattern, _, far_pattern = column_colours(problem, 3, with_values=False)
+        kinds = column_kinds(problem)
+        return cls(
+            mixed(kinds, name_hashes(problem.column_names))[integer],
+            np.array([far, near, far_pattern, near_pattern, kinds])[:, integer],
+            column_data(problem)[integer].clip(-1e30, 1e30).astype(np.float32),
+        )
+
+    def match(self, past: Layout) -> tuple[Ints, float]:
+        """Each column's partner in `past` or -1, and how far apart the partners' data are on average.
+
+        Generic names such as `x17` match after any renumbering, so names are trusted only if the columns that
+        they pair are as alike as those that structure alone pairs.
+        """
+        by_structure = self._pair(self.colours, past.colours)
+        by_name = self._pair(np.vstack([self.names, self.colours]), np.vstack([past.names, past.colours]))
+        named, structural = self._distance(past, by_name), self._distance(past, by_structure)
+        return (by_name, named) if named <= structural else (by_structure, structural)
+
+    @staticmethod
+    def _pair(levels: Hashes, past_levels: Hashes) -> Ints:
+        """Pair columns of equal hash, level by level. Equals pair in the order of the file."""
+        if np.array_equal(levels[0], past_levels[0]):
+            return np.arange(levels.shape[1])
+        partners, taken = np.full(levels.shape[1], -1), np.zeros(past_levels.shape[1], bool)
+        for hashes, past_hashes in zip(levels, past_levels, strict=True):
+            ours, theirs = np.flatnonzero(partners < 0), np.flatnonzero(~taken)
+            keys = _numbered(hashes[ours]), _numbered(past_hashes[theirs])
+            _, here, there = np.intersect1d(*keys, assume_unique=True, return_indices=True)
+            partners[ours[here]], taken[theirs[there]] = theirs[there], True
+        return partners
+
+    def _distance(self, past: Layout, partners: Ints) -> float:
+        spread = self.data.astype(float).std(axis=0) + 1e-9
+        apart = np.minimum(np.abs(self.data - past.data[partners]) / spread, UNMATCHED).mean(axis=1)
+        return float(np.where(partners < 0, UNMATCHED, apart).mean())
+
+
+def _numbered(hashes: Hashes) -> Hashes:
+    """The hashes made unique, by how many equal ones come before each."""
+    order = np.argsort(hashes, kind="stable")
+    ranks = np.empty(len(hashes), np.uint64)
+    ranks[order] = np.arange(len(hashes)) - np.searchsorted(hashes[order], hashes[order])
+    return hashes + ranks

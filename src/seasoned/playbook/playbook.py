@@ -1,0 +1,128 @@
+"""A playbook: the plan that won on a history, the evidence for it, and its file."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from seasoned import storage
+from seasoned.errors import InputError
+from seasoned.playbook.attempt import Attempt
+from seasoned.playbook.evidence import Evidence
+from seasoned.playbook.likeness import Likeness
+from seasoned.playbook.plan import Plan
+from seasoned.playbook.solving import carry_out, result_of, start_vector
+from seasoned.playbook.tactics import TACTICS
+from seasoned.problem import Floats, Problem, Result
+from seasoned.problem.files import read_model, read_solution
+from seasoned.solvers import Clock, Limits, get_solver
+from seasoned.storage import PathLike
+
+KIND, FORMAT = "playbook", 1
+
+Source = PathLike | Problem
+Start = PathLike | Mapping[str, float] | Result
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Playbook:
+    """How to solve models like those that it was learned from. `learn` makes one, and `load` opens one."""
+
+    plan: Plan
+    limits: Limits  # Those that it was learned for. They apply unless `solve` is given others.
+    likeness: Likeness
+    evidence: Evidence
+
+    def __repr__(self) -> str:
+        return f"<Playbook: {', '.join([self.plan.solver, *self.plan.tactics])}; from {self.evidence.used} models>"
+
+    def solve(self, source: Source, **options: Any) -> Result:
+        """Solve one model, as fast as this playbook knows how. It takes the options of `seasoned.solve`."""
+        return solve(source, self, **options)
+
+    def without(self, tactic: str) -> Playbook:
+        """The same playbook with one tactic switched off."""
+        return replace(self, plan=self.plan.without(tactic))
+
+    def plan_for(self, attempt: Attempt) -> Plan | None:
+        """The plan, or None where the default way is the safer bet."""
+        difference = self.likeness.difference(attempt.problem)
+        if difference is None and not get_solver(self.plan.solver).takes(attempt.problem):
+            difference = "the playbook's solver cannot take it as written"
+        if difference is None:
+            return self.plan
+        attempt.note(f"unlike the playbook's history ({difference}), so it is solved the default way.")
+        return None
+
+    def save(self, path: PathLike) -> None:
+        storage.save(path, KIND, FORMAT, asdict(self))
+
+
+def load(path: PathLike) -> Playbook:
+    """Open a saved playbook, and load the solver and the compiled code that it needs."""
+
+    def build(saved: dict[str, Any]) -> Playbook:
+        tactics = {name: TACTICS[name](**state) for name, state in saved["plan"]["tactics"].items()}
+        first_solution = saved["plan"]["first_solution_seconds"]
+        plan = Plan(saved["plan"]["choices"], tactics, None if first_solution is None else float(first_solution))
+        return Playbook(
+            plan, Limits(**saved["limits"]), Likeness(**saved["likeness"]), Evidence.from_saved(saved["evidence"])
+        )
+
+    playbook = storage.load(path, KIND, FORMAT, build)
+    playbook.plan.warm_up()
+    return playbook
+
+
+def solve(
+    source: Source,
+    playbook: Playbook | PathLike | None = None,
+    *,
+    gap: float | None = None,
+    time_limit: float | None = None,
+    threads: int | None = None,
+    seed: int | None = None,
+    start: Start | None = None,
+    duals: bool = False,
+    log: bool = False,
+    clock: Clock | None = None,
+) -> Result:
+    """Solve a model file or a `Problem`, and check the answer against it.
+
+    Limits that are not given are the playbook's, or else a gap of 1e-4, no time limit, one thread and seed 0.
+    `time_limit=math.inf` lifts a playbook's limit. `start` may leave columns out. `duals` adds the duals of the LP
+    with the integers fixed. `log` prints the solver's log to standard error. Ctrl-C, or the `clock`, ends the solve
+    with the best checked solution so far.
+    """
+    playbook = None if playbook is None else as_playbook(playbook)
+    limits = (playbook.limits if playbook else Limits()).updated(gap, time_limit, threads, seed)
+    started, clock = time.monotonic(), (clock or Clock()).within(limits.time_limit)
+    problem = as_problem(source)
+    if duals and problem.blocks:
+        raise InputError(f"{problem.name}: its {problem.blocks[0].label} has no LP to take duals from. Leave them out.")
+    attempt = Attempt(problem, limits, clock, log)
+    carry_out(attempt, playbook.plan_for(attempt) if playbook else None, _as_start(attempt, start))
+    return result_of(attempt, started, duals=duals)
+
+
+def as_playbook(playbook: Playbook | PathLike) -> Playbook:
+    return playbook if isinstance(playbook, Playbook) else load(playbook)
+
+
+def as_problem(source: Source) -> Problem:
+    if isinstance(source, Problem):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"A {type(source).__name__} is not a model. Give the path of an MPS or LP file, or a Problem.")
+    return read_model(source)
+
+
+def _as_start(attempt: Attempt, start: Start | None) -> Floats | None:
+    if start is None:
+        return None
+    if isinstance(start, str | os.PathLike):
+        return start_vector(attempt, read_solution(start), os.fspath(start))
+    return start_vector(attempt, start.values if isinstance(start, Result) else start, "the start")

@@ -1,0 +1,121 @@
+"""Hands an attempt to a solver: as a plan says, or the default way."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from seasoned.errors import SolverError
+from seasoned.playbook.attempt import Attempt
+from seasoned.problem import Floats, Mask, Problem
+from seasoned.problem.blocks import QuadraticObjective
+from seasoned.problem.held_rows import HeldRows
+from seasoned.solvers import LABELS, Answer, Request, Settings, default_solvers, get_solver
+
+MOST_ROUNDS = 8  # Of solve, check and add. After that, holding rows back has plainly failed.
+
+
+def prove(attempt: Attempt, solver: str, settings: Settings) -> None:
+    """Solve to the end, without the rows that are held back and the columns that are settled."""
+    if attempt.over:
+        return
+    attempt.solver = solver
+    # The settled columns keep their values in every better solution, so the bound of the rest holds for the whole.
+    settled = attempt.settled_columns()
+    request = Request(attempt.problem, attempt.limits, attempt.clock, settings, log=attempt.log)
+    for answer in solve_part(attempt, solver, request, settled, attempt.x):
+        attempt.accept(answer)
+
+
+def solve_part(attempt: Attempt, name: str, request: Request, fixed: Mask, values: Floats | None) -> Iterator[Answer]:
+    """Solve with some columns fixed, again and again until no held row is violated. Answers have all columns."""
+    problem, solver = attempt.problem, get_solver(name)
+    whole = np.zeros(problem.num_columns) if values is None else values
+    if problem.blocks or not fixed.any():
+        part, free = problem.with_fixed(fixed, whole), np.ones(problem.num_columns, bool)
+    else:
+        part, free = problem.without_fixed(fixed, whole), ~fixed
+    held = HeldRows(part, attempt.held.mask)
+    inside = bool(held) and attempt.lazy_callback and solver.lazy_rows
+
+    def widened(x: Floats) -> Floats:
+        full = whole.copy()
+        full[free] = x
+        return full
+
+    for round_number in range(MOST_ROUNDS + 1):
+        if attempt.over:
+            return
+        if round_number == MOST_ROUNDS:
+            held.mask[:] = False
+        fits = attempt.x is not None and (attempt.x[fixed] == whole[fixed]).all()
+        call = replace(
+            request,
+            problem=part if inside else held.relaxation(),
+            lazy=held.mask if inside else None,
+            start=attempt.x[free] if fits and attempt.x is not None else None,
+            # Under a limit, the solver's last solution may violate a held row where an earlier one did not.
+            on_solution=(lambda x: attempt.offer(widened(x))) if attempt.limits.time_limit else None,
+        )
+        answer = solver.solve(call) if part.num_columns else Answer("optimal", whole[free], part.offset)
+        if answer.x is None:
+            yield answer
+            return
+        violated = len(held.release(answer.x))
+        yield replace(answer, x=widened(answer.x))
+        if not violated:
+            return
+
+
+def solve_by_default(attempt: Attempt, first: str | None = None) -> None:
+    """Solve the whole problem at a solver's defaults. If its answer fails the check, try harder, then another."""
+    problem = attempt.problem
+    attempt.held.mask[:] = False
+    solvers = [first] if first else default_solvers(problem)
+    for name, strict in [(name, strict) for name in solvers for strict in (False, True)]:
+        if attempt.over:
+            return
+        attempt.solver = name
+        request = Request(problem, attempt.limits, attempt.clock, start=attempt.x, strict=strict, log=attempt.log)
+        answer = _ask(name, replace(request, on_solution=attempt.offer if attempt.clock.alarms else None))
+        if answer.status == "no_optimum":
+            # Unbounded means that there is a solution, and solvers say so without having seen one.
+            answer = _ask(name, replace(request, problem=_without_objective(problem)))
+            if answer.x is not None and attempt.offer_repaired(answer.x):
+                attempt.verdict, attempt.x, attempt.objective, attempt.bound = "unbounded", None, None, None
+                return
+            answer = replace(answer, x=None, bound=None)
+        if answer.status in ("infeasible", "no_optimum") and attempt.x is None:
+            attempt.verdict, attempt.bound = "infeasible", None
+            return
+        attempt.accept(answer)
+        if answer.status == "stopped" or attempt.over:
+            return
+        attempt.bound = None
+    if attempt.x is None:
+        raise SolverError(
+            f"{problem.name}: no answer from {' or '.join(LABELS[name] for name in solvers)} passes the check. "
+            "Rescale the model, so that its largest and smallest numbers are closer together."
+        )
+    attempt.note("no solver's proof of optimality passes the check. The model may be badly scaled.")
+
+
+def _ask(name: str, request: Request) -> Answer:
+    problem = request.problem
+    lower, upper = problem.lower, problem.upper
+    if (lower > upper).any() or (problem.row_lower > problem.row_upper).any():
+        return Answer("infeasible")
+    if not problem.num_columns:
+        satisfied = (problem.row_lower <= 0).all() and (problem.row_upper >= 0).all()
+        return Answer("optimal", np.zeros(0), problem.offset) if satisfied else Answer("infeasible")
+    try:
+        return get_solver(name).solve(request)
+    except SolverError:
+        return Answer("failed")
+
+
+def _without_objective(problem: Problem) -> Problem:
+    blocks = tuple(block for block in problem.blocks if not isinstance(block, QuadraticObjective))
+    return replace(problem, cost=np.zeros(problem.num_columns), blocks=blocks)

@@ -1,0 +1,33 @@
+"""A start from the rounded relaxation. It learns nothing, and is the baseline that the learned starts must beat."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from seasoned.playbook.attempt import Attempt
+from seasoned.playbook.neighbourhood import SEARCHES, Guess, search_around
+from seasoned.playbook.options import Choices, Option
+from seasoned.playbook.tactics.protocol import Example
+
+
+@dataclass(frozen=True)
+class RoundedStart:
+    option: ClassVar[Option] = Option("rounded_start", SEARCHES, group=True)
+    summary: ClassVar[str] = "Starts from the rounded relaxation"
+
+    @staticmethod
+    def observe(example: Example) -> bool | None:
+        return True if example.problem.integer.any() else None
+
+    @classmethod
+    def fit(cls, observations: Sequence[bool]) -> Self:
+        return cls()
+
+    def apply(self, attempt: Attempt, choices: Choices) -> None:
+        if lp := attempt.lp:
+            guess = Guess(lp.x, np.abs(lp.x - np.round(lp.x)))
+            search_around(attempt, guess, choices[self.option.name], choices)

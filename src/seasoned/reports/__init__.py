@@ -1,0 +1,1 @@
+"""Playbooks, comparisons and results, for people to read."""

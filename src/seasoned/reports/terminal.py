@@ -1,0 +1,62 @@
+"""Tables for the terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.table import Column, Table
+
+from seasoned.playbook.evidence import Comparison, Run
+from seasoned.playbook.playbook import Playbook
+from seasoned.playbook.solver_options import settings_of
+from seasoned.reports import words
+from seasoned.solvers import LABELS
+
+
+def _console() -> Console:
+    # Names come from users' files: `x[red]` and `:smile:` are text.
+    return Console(markup=False, emoji=False, highlight=False)
+
+
+def print_comparisons(comparisons: Sequence[Comparison], where: str) -> None:
+    """The runs of each default solver and of the playbook. The speed-up is over the first solver."""
+    first = comparisons[0]
+    numbers = ["Objective", *(LABELS[one.solver] for one in comparisons), "Playbook"]
+    table = Table(Column("Model", overflow="fold"), *(Column(name, justify="right") for name in numbers), box=None)
+    for place, (name, run) in enumerate(zip(first.instances, first.playbook, strict=True)):
+        objective = run.status if run.objective is None else f"{run.objective:.8g}"
+        table.add_row(name, objective, *(_cell(one.default[place]) for one in comparisons), _cell(run))
+    console = _console()
+    console.print(table)
+    console.print()
+    for comparison in comparisons:
+        console.print(words.verdict(comparison, where), soft_wrap=True)
+
+
+def print_playbook(playbook: Playbook) -> None:
+    console, limits, evidence = _console(), playbook.limits, playbook.evidence
+    time_limit = f"a time limit of {limits.time_limit:g} s" if limits.time_limit else "no time limit"
+    lines = [
+        *words.summary(playbook),
+        f"It is for a gap of {limits.gap:g}, {limits.threads} thread(s) and {time_limit}.",
+    ]
+    lines += ["", "What it does", *(f"  {number}. {step}" for number, step in enumerate(words.steps(playbook), 1))]
+    if settings := settings_of(playbook.plan.choices):
+        lines += [
+            "",
+            f"{LABELS[playbook.plan.solver]} settings",
+            *(f"  {key} = {value}" for key, value in settings.items()),
+        ]
+    if evidence.notes:
+        lines += ["", "While learning", *(f"  {note}" for note in evidence.notes)]
+    console.print("\n".join(lines), soft_wrap=True)
+    if evidence.held_out:
+        console.print("\nThe best plan that was found, on held-out models")
+        print_comparisons([evidence.held_out], "held-out")
+
+
+def _cell(run: Run) -> str:
+    if run.finished:
+        return f"{run.seconds:.2f} s"
+    return f"over {run.seconds:.2f} s" if run.capped else words.gap_of(run)
