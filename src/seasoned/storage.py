@@ -85,15 +85,14 @@ def load(path: PathLike, kind: str, version: int, build: Callable[[dict[str, Any
 
             manifest = json.loads(archive.read(MANIFEST), object_hook=fetch)
         if manifest["kind"] != kind:
-            raise InputError(f"{path}: this is a saved {manifest['kind']}, not a {kind}. Name a {kind} file.")
-        if manifest["format"] > version:
-            raise InputError(
-                f"{path}: saved in {kind} format {manifest['format']} by Seasoned {manifest['library']}, "
+            refusal = f"this is a saved {manifest['kind']}, not a {kind}. Name a {kind} file."
+        elif manifest["format"] > version:
+            refusal = (
+                f"saved in {kind} format {manifest['format']} by Seasoned {manifest['library']}, "
                 f"and Seasoned {__version__} reads up to format {version}. Upgrade Seasoned."
             )
-        return build(manifest["content"])
-    except InputError:
-        raise
+        else:
+            return build(manifest["content"])
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror or error}). Check the path.") from None
     except (
@@ -103,6 +102,7 @@ def load(path: PathLike, kind: str, version: int, build: Callable[[dict[str, Any
         raise InputError(
             f"{path}: damaged, or not a {kind} ({type(error).__name__}: {error}). Restore it or make it again."
         ) from None
+    raise InputError(f"{path}: {refusal}")
 
 
 def checked_array(value: object, dtype: type, shape: tuple[int | None, ...]) -> np.ndarray:

@@ -62,7 +62,7 @@ def _command(family: Any) -> click.Command:
         click.echo(f"{count} models are in {output}.")
 
     for field in dataclasses.fields(family):
-        if "help" in field.metadata:
+        if "range" in field.metadata or field.type == Path | None:
             kind = field.type if "range" in field.metadata else Path
             option = f"--{field.name.replace('_', '-')}"
             command.params.append(click.Option([option], default=field.default, type=kind, help=field.metadata["help"]))

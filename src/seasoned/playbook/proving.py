@@ -11,8 +11,10 @@ from seasoned.errors import SolverError
 from seasoned.playbook.attempt import Attempt
 from seasoned.problem import Floats, Mask, Problem
 from seasoned.problem.blocks import QuadraticObjective
+from seasoned.problem.check import first_violation
 from seasoned.problem.held_rows import HeldRows
 from seasoned.solvers import LABELS, Answer, Request, Settings, default_solvers, get_solver
+from seasoned.solvers.protocol import rounded_bounds
 
 MOST_ROUNDS = 8  # Of solve, check and add. After that, holding rows back has plainly failed.
 
@@ -59,7 +61,7 @@ def solve_part(attempt: Attempt, name: str, request: Request, fixed: Mask, value
             # Under a limit, the solver's last solution may violate a held row where an earlier one did not.
             on_solution=(lambda x: attempt.offer(widened(x))) if attempt.limits.time_limit else None,
         )
-        answer = solver.solve(call) if part.num_columns else Answer("optimal", whole[free], part.offset)
+        answer = _ask(name, call)
         if answer.x is None:
             yield answer
             return
@@ -104,12 +106,11 @@ def solve_by_default(attempt: Attempt, first: str | None = None) -> None:
 
 def _ask(name: str, request: Request) -> Answer:
     problem = request.problem
-    lower, upper = problem.lower, problem.upper
-    if (lower > upper).any() or (problem.row_lower > problem.row_upper).any():
+    if np.greater(*rounded_bounds(problem)).any() or (problem.row_lower > problem.row_upper).any():
         return Answer("infeasible")
     if not problem.num_columns:
-        satisfied = (problem.row_lower <= 0).all() and (problem.row_upper >= 0).all()
-        return Answer("optimal", np.zeros(0), problem.offset) if satisfied else Answer("infeasible")
+        x = np.zeros(0)
+        return Answer("infeasible") if first_violation(problem, x) else Answer("optimal", x, problem.offset)
     try:
         return get_solver(name).solve(request)
     except SolverError:

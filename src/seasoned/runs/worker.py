@@ -26,7 +26,7 @@ class Worker:
 
     def __init__(self) -> None:
         self._connection, theirs = Pipe()
-        self._lifeline, their_lifeline = Pipe()
+        their_lifeline, self._lifeline = Pipe(duplex=False)
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the process)
         descriptors = theirs.fileno(), their_lifeline.fileno()
         self._process = subprocess.Popen(

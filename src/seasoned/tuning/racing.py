@@ -81,24 +81,31 @@ class Race:
 
     def __init__(self, challenger: Config, instances: int, rng: np.random.Generator) -> None:
         self.challenger = challenger
+        self.running: set[int] = set()
         self._luck = rng.gumbel(size=instances)
 
-    def advance(self, results: Results, incumbent: Config) -> Trial | bool:
-        """The next run, capped at what would lose the race, or else whether the challenger has won."""
+    def advance(self, results: Results, incumbent: Config) -> Trial | bool | None:
+        """The next run, capped at what would lose the race, or whether the challenger has won, or None to wait.
+
+        A challenger that is well ahead gets several runs at once, so that later ones meet the better rival sooner.
+        """
         rival, own = results.log_costs(incumbent), results.of(self.challenger)
-        behind = 0.0
+        behind, count, waiting = 0.0, 0, 0
         # Cheap instances tend to come first, so that most losers cost little.
-        for count, instance in enumerate(sorted(rival, key=lambda index: rival[index] - self._luck[index]), 1):
+        for instance in sorted(rival, key=lambda index: rival[index] - self._luck[index]):
+            if instance in self.running:
+                waiting += 1
+                continue
+            count += 1
             allowed = HEAD_START - GAIN_PER_RUN * count
             if count == len(rival):
                 allowed = min(allowed, -LEAST_GAIN * count)
             cap = math.exp(rival[instance] + allowed - behind) - results.shift
-            if cap <= 0:
-                return False
             trial = Trial(self.challenger, instance, min(cap, results.cutoff))
-            if not results.answers(trial):
-                return trial
-            behind += results.log_cost(own[instance]) - rival[instance]
-            if behind > allowed or own[instance].cost == math.inf or (own[instance].censored and cap < results.cutoff):
-                return False
-        return True
+            if cap > 0 and not results.answers(trial):
+                return trial if not waiting or behind < -HEAD_START * waiting else None
+            if cap > 0:
+                behind += results.log_cost(own[instance]) - rival[instance]
+            if cap <= 0 or behind > allowed or own[instance].cost == math.inf or (own[instance].censored and cap < results.cutoff):
+                return None if waiting else False
+        return None if waiting else True

@@ -18,6 +18,7 @@ from seasoned.tuning.vectors import VectorSpace
 
 GROUP_SHARE = 0.5  # Of a search's time, the most that goes to groups of settings alone.
 CAP_GROWTH = 4
+PATIENCE = 1.2  # The incumbent's next instance is due after this many challengers' runs for each one that it has.
 
 
 class Target(Protocol):
@@ -51,7 +52,7 @@ class Tuner:
         self.space = VectorSpace(space, self._rng)
         self.results = Results(cutoff, shift)
         self._challengers = Challengers(self.space, self.results, self._rng)
-        self._waiting: deque[Race] = deque()
+        self._races: list[Race] = []
         self._proposed: deque[Config] = deque()
         self._growing = False
         self._credit = 0.0  # Cost spent on challengers since the incumbent last got another instance.
@@ -106,7 +107,7 @@ class Tuner:
         """Race the `proposals`, which are changes to the incumbent, then challengers that leave `frozen` alone."""
         started = time.monotonic()
         self._proposed = deque(proposals)
-        self._waiting.clear()
+        self._races.clear()
         names = [name for name in self.space.space if name not in frozen]
         groups = [name for name in names if (self.space.space[name].meta or {}).get("group")]
 
@@ -137,9 +138,9 @@ class Tuner:
                 self._growing = False
             else:
                 self._credit += min(measured.cost, trial.cap)
-                self._waiting.append(race)
-        while self._waiting:  # A race may have been won by its last run.
-            self._advance(self._waiting.popleft())
+                race.running.remove(trial.instance)
+        for race in list(self._races):  # One may have been won by its last run.
+            self._advance(race)
         return self.incumbent
 
     def evaluate(self, trials: Iterable[Trial]) -> Iterable[tuple[Trial, Measurement]]:
@@ -160,27 +161,35 @@ class Tuner:
             yield trial, self.results.of(trial.config)[trial.instance]
 
     def _next_trial(self, challenger: Callable[[], Config | None]) -> tuple[Race | None, Trial] | None:
-        while self._waiting:
-            if trial := self._advance(race := self._waiting.popleft()):
+        for race in list(self._races):
+            if trial := self._advance(race):
                 return race, trial
         runs = self.results.of(self.incumbent)
         unseen = next((index for index in range(self._instances) if index not in runs), None)
         # The longer an incumbent has stood, the more evidence it takes to replace it.
-        if unseen is not None and not self._growing and (len(runs) < 2 or self._credit >= 2.5 * self.typical_cost):
+        due = PATIENCE * len(runs) * self.typical_cost
+        if unseen is not None and not self._growing and (len(runs) < 2 or self._credit >= due):
             self._growing, self._credit = True, 0.0
             return None, Trial(self.incumbent, unseen, self.results.cutoff)
         while runs and (config := challenger()):
-            if trial := self._advance(race := Race(config, self._instances, self._rng)):
+            if any(race.challenger == config for race in self._races):
+                continue
+            self._races.append(race := Race(config, self._instances, self._rng))
+            if trial := self._advance(race):
                 return race, trial
         return None
 
     def _advance(self, race: Race) -> Trial | None:
-        if key_of(race.challenger) == key_of(self.incumbent):
-            return None
-        step = race.advance(self.results, self.incumbent)
-        if step is True:
+        same = key_of(race.challenger) == key_of(self.incumbent)
+        step = False if same else race.advance(self.results, self.incumbent)
+        if isinstance(step, Trial):
+            race.running.add(step.instance)
+            return step
+        if step is not None:
+            self._races.remove(race)
+        if step:
             self.incumbent = race.challenger
-        return step if isinstance(step, Trial) else None
+        return None
 
     def _record(self, trial: Trial, measured: Measurement) -> None:
         self.results.add(trial.config, trial.instance, measured)

@@ -132,7 +132,7 @@ class Learning:
             compiled = self._runner.run(
                 (worker, job) for worker in range(self._runner.workers * (self._budget.left > 5))
             )
-            searches += ["local-search"] * any([outcome.status == "done" for _, outcome in compiled])
+            searches += ["local-search"] * ("done" in {outcome.status for _, outcome in compiled})
         allowed = {"solver": solvers, **dict.fromkeys(STARTS, searches)}
         if "lazy_rows" in self._unfitted():
             allowed["lazy_rows"] = ["off"]

@@ -1,0 +1,135 @@
+"""The commands, as processes."""
+
+import json
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pyscipopt
+import pytest
+from processes import children, is_running, wait_until
+
+import seasoned
+from seasoned.families import FAMILIES, SetCover
+
+TESTS = Path(__file__).parents[1]
+MODELS, SAVED = TESTS / "model-files", TESTS / "saved" / "format-1.playbook"
+PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "seasoned", *map(str, arguments)]
+
+
+def run(*arguments):
+    return subprocess.run(command(*arguments), **PIPES)
+
+
+@pytest.mark.parametrize("name", ["generate", "learn", "solve", "compare", "explain"])
+def test_help_has_an_example(name):
+    assert f"    seasoned {name} " in run(name, "--help").stdout
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_generate_writes_the_familys_own_instances(tmp_path, name):
+    assert run("generate", name, "-o", tmp_path, "--count", 1, "--seed", 3).returncode == 0
+    (path,) = tmp_path.iterdir()
+    assert seasoned.read_model(path).cost.tolist() == FAMILIES[name]().instance(0, 3).cost.tolist()
+
+
+def test_solve_prints_a_json_line_for_each_model_and_goes_on_past_a_bad_one():
+    done = run("solve", MODELS / "pulp_max.lp", MODELS / "broken_truncated.lp", MODELS / "sos1_and_sos2.lp", "--json", "--log")
+    first, second = map(json.loads, done.stdout.splitlines())
+    assert (done.returncode, first["objective"], second["objective"]) == (2, 22, 16)
+    assert set(first) >= {"file", "status", "objective", "bound", "seconds", "values"}
+    assert "broken_truncated.lp" in done.stderr
+    assert "HiGHS" in done.stderr
+
+
+def test_a_solution_file_is_one_that_scip_accepts_and_serves_as_a_start(history, tmp_path):
+    assert run("solve", history / "day0.mps", "-o", tmp_path / "day0.sol").returncode == 0
+    model = pyscipopt.Model()
+    model.hideOutput()
+    model.readProblem(str(history / "day0.mps"))
+    solution = model.readSolFile(str(tmp_path / "day0.sol"))
+    assert model.checkSol(solution)
+    again = json.loads(run("solve", history / "day0.mps", "--start", tmp_path / "day0.sol", "--time-limit", "1e-6", "--json").stdout)
+    assert (again["status"], again["objective"]) == ("feasible", model.getSolObjVal(solution))
+
+
+def test_duals_are_printed():
+    assert "dual of cap: 2" in run("solve", MODELS / "constant_on_left_of_row.lp", "--duals").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["solve", "absent.mps"], "absent.mps"),
+        (["solve", MODELS / "pulp_max.lp", "--playbook", MODELS / "pulp_max.lp"], "not a playbook"),
+        (["solve", MODELS / "pulp_max.lp", "-o", "answer.txt"], "answer.txt"),
+        (["solve", MODELS, "-o", "answer.sol"], "one solution"),
+        (["solve", MODELS / "pulp_max.lp", "--time-limit", "soon"], "5m or 2h"),
+        (["solve", MODELS / "sos1_and_sos2.lp", "--duals"], "no LP to take duals from"),
+        (["learn", MODELS, "-o", MODELS / "pulp_max.lp"], "would overwrite"),
+        (["learn", MODELS, "-o", "absent/daily.playbook"], "absent/daily.playbook"),
+        (["explain", "absent.playbook"], "absent.playbook"),
+        (["generate", "sudoku", "-o", "x"], "Choose from set-cover"),
+        (["generate", "set-cover", "-o", "x", "--rows", "0"], "rows is 0"),
+    ],
+)
+def test_bad_input_is_refused_with_exit_code_2(arguments, message):
+    done = run(*arguments)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_explain_and_compare_keep_names_as_text(history, tmp_path):
+    explained = run("explain", SAVED).stdout
+    assert "Holds back rows" in explained
+    assert "90% interval" in explained
+    shutil.copy(history / "day0.mps", tmp_path / "[red]a.mps")
+    compared = subprocess.run(command("compare", "[red]a.mps", "--playbook", SAVED), cwd=tmp_path, **PIPES).stdout
+    assert all(word in compared for word in ("[red]a.mps", "HiGHS", "SCIP", "Speed-up"))
+
+
+def test_a_plain_solve_imports_nothing_that_it_does_not_use():
+    script = "import sys, seasoned; print('numpy' in sys.modules); seasoned.solve(sys.argv[1]); print(*sys.modules)"
+    eager, *modules = subprocess.run([sys.executable, "-c", script, MODELS / "pulp_max.lp"], **PIPES).stdout.split()
+    assert eager == "False"
+    assert "highspy" in modules
+    assert not {"scipy", "numba", "sklearn", "lightgbm", "pyscipopt", "ortools", "rich"} & set(modules)
+
+
+def test_ctrl_c_in_solve_returns_the_best_solution_so_far(tmp_path):
+    problem = SetCover(rows=1500, columns=1500).instance(0)
+    seasoned.write_model(problem, tmp_path / "hard.mps")
+    with subprocess.Popen(command("solve", tmp_path / "hard.mps", "--json", "--log"), **PIPES) as process:
+        next(line for line in process.stderr if "%" in line and "inf" not in line)
+        process.send_signal(signal.SIGINT)
+        out, err = process.communicate(timeout=60)
+    answer = json.loads(out)
+    x = [answer["values"].get(name, 0) for name in problem.column_names]
+    assert (process.returncode, answer["status"], answer["objective"]) == (0, "feasible", problem.cost @ x)
+    assert "Interrupted" in err
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_learn_goes_on_from_its_journal(history, tmp_path, stop):
+    output, journal = tmp_path / "daily.playbook", tmp_path / "daily.playbook.journal"
+    shutil.copy(SAVED, output)
+    arguments = "learn", history, "-o", output, "--budget", "15s"
+    with subprocess.Popen(command(*arguments), **PIPES) as process:
+        assert wait_until(lambda: journal.exists() and journal.read_text().count("tuner/run") > 15)
+        workers = children(process.pid)
+        process.send_signal(stop)
+    assert workers
+    assert wait_until(lambda: not any(map(is_running, workers)), 10)
+    assert output.read_bytes() == SAVED.read_bytes()
+
+    done = run(*arguments)
+    assert (done.returncode, "Going on from the journal" in done.stderr) == (0, True)
+    assert seasoned.load(output).evidence.used == 8
+    assert list(tmp_path.iterdir()) == [output]

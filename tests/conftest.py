@@ -1,0 +1,17 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+import seasoned
+from seasoned.families import SetCover
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def history(tmp_path_factory):
+    """A folder of set covers that take the default solvers some tenths of a second."""
+    folder = tmp_path_factory.mktemp("history")
+    for index in range(8):
+        seasoned.write_model(SetCover(rows=200, columns=400).instance(index, 1), folder / f"day{index}.mps")
+    return folder

@@ -1,0 +1,179 @@
+"""Whatever a plan is, and whatever it was learned from, the answer is the true one."""
+
+import csv
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from witnesses import INF, brute_force, fit_tactics, is_feasible, playbook_of, problem_of, random_problem, seeds
+
+import seasoned
+from seasoned.families import FAMILIES, Auctions, FacilityLocation, SetCover, UnitCommitment
+from seasoned.features.signatures import row_kinds
+from seasoned.playbook.plan import OPTIONS
+from seasoned.playbook.reduced_costs import DualBound
+from seasoned.playbook.solver_options import LEAN_SCIP
+from seasoned.playbook.tactics.lazy_rows import LazyRows
+from seasoned.solvers import Answer, get_solver
+
+MODEL_FILES = Path(__file__).parents[1] / "model-files"
+NONE = np.zeros(0, np.uint64)
+SMALL = {
+    "set-cover": {"rows": 60, "columns": 120},
+    "auctions": {"items": 20, "bids": 60},
+    "independent-set": {"nodes": 60},
+    "facility-location": {"customers": 12, "facilities": 12},
+    "unit-commitment": {"buses": 20, "units": 8, "hours": 6},
+    "data-centre": {"services": 14, "largest": 0.5},
+    "forest": {"parcels": 40},
+}
+plans = st.fixed_dictionaries({name: st.sampled_from(list(option.meanings)) for name, option in OPTIONS.items()}).map(
+    lambda choices: choices | {"search.patience": "short"}
+)
+
+
+@pytest.fixture(scope="module")
+def foreign():
+    """Tactics fitted to set covers."""
+    return fit_tactics([SetCover(rows=40, columns=80).instance(index) for index in range(4)])
+
+
+def holding_everything(problem, tactics):
+    return tactics | {"lazy_rows": LazyRows(np.unique(row_kinds(problem)), NONE, NONE)}
+
+
+def assert_solved(problem, result, status, optimum):
+    assert result.status == status
+    assert not [note for note in result.notes if "failed" in note]
+    if status == "optimal":
+        assert result.objective == pytest.approx(optimum, rel=1e-4, abs=1e-5)
+        assert problem.sign * (result.bound - optimum) <= 1e-5 * (1 + abs(optimum))
+        assert is_feasible(problem, result.x)
+    else:
+        assert (result.objective, result.bound, result.values) == (None, None, {})
+
+
+@given(seed=seeds, choices=plans)
+@settings(max_examples=500)
+def test_any_plan_on_any_small_problem_gives_the_answer_of_brute_force(foreign, seed, choices):
+    problem = random_problem(seed)
+    result = playbook_of(choices, holding_everything(problem, foreign)).solve(problem)
+    assert_solved(problem, result, *brute_force(problem))
+
+
+@pytest.fixture(scope="module", params=SMALL)
+def family(request):
+    family = FAMILIES[request.param](**SMALL[request.param])
+    return family, fit_tactics([family.instance(index, 1) for index in range(4)])
+
+
+@given(index=st.integers(0, 50), choices=plans, shuffle=...)
+@settings(max_examples=15)
+def test_any_plan_on_its_own_family_agrees_with_the_default_solver(family, index, choices, shuffle: bool):
+    problem, tactics = family[0].instance(index, 2), family[1]
+    optimum = problem.objective(get_solver("scip").solve(seasoned.solvers.Request(problem)).x)
+    if shuffle:
+        order = np.random.default_rng(index).permutation(problem.num_columns)
+        arrays = {name: getattr(problem, name)[order] for name in ("cost", "lower", "upper", "integer")}
+        problem = replace(problem, matrix=problem.matrix.transposed().take(order).transposed(), **arrays)
+    choices |= {"cpsat.relaxation": "full", "cpsat.cores": "default"}  # Without an LP it takes minutes.
+    result = playbook_of(choices, holding_everything(problem, {}) | tactics).solve(problem)
+    assert_solved(problem, result, "optimal", optimum)
+
+
+@given(seed=seeds)
+@settings(max_examples=150)
+def test_any_duals_at_all_give_a_valid_bound_and_settle_no_column_wrongly(seed):
+    problem, rng = random_problem(seed, pure=True), np.random.default_rng(seed)
+    status, optimum = brute_force(problem)
+    if status == "optimal":
+        found = DualBound(problem, rng.normal(size=problem.num_rows) * rng.choice([0, 0.1, 1]))
+        assert problem.sign * (found.value - optimum) <= 1e-9
+        x = seasoned.solve(replace(problem, cost=problem.cost + rng.normal(size=problem.num_columns) * 3)).x
+        assert brute_force(problem.with_fixed(found.settled_columns(x), x))[1] == pytest.approx(optimum)
+
+
+@pytest.mark.parametrize("row", list(csv.DictReader((MODEL_FILES / "expected.csv").read_text().splitlines())), ids=lambda row: row["file"])
+def test_model_files_give_their_expected_outcome(foreign, row):
+    path = MODEL_FILES / row["file"]
+    if row["outcome"] == "refused":
+        with pytest.raises(seasoned.InputError, match=row["file"]):
+            seasoned.solve(path)
+        return
+    choices = LEAN_SCIP | {"lazy_rows": "callback", "predicted_start": "sub-mip", "nearest_start": "local-search"}
+    problem = seasoned.read_model(path)
+    for playbook in (None, playbook_of(choices, holding_everything(problem, foreign))):
+        assert_solved(problem, seasoned.solve(path, playbook), row["outcome"], float(row["objective"] or "nan"))
+
+
+@pytest.mark.parametrize("choices", [{"lazy_rows": "loop"}, {"lazy_rows": "callback", "solver": "scip"}])
+def test_a_model_that_is_unbounded_only_while_rows_are_held_back(choices):
+    problem = problem_of([-1] * 9, [[2] * 9], row_upper=7)
+    assert_solved(problem, playbook_of(choices, holding_everything(problem, {})).solve(problem), "optimal", -3)
+
+
+@pytest.mark.parametrize(
+    ("problem", "status", "optimum"),
+    [
+        (problem_of([], [], offset=4.0), "optimal", 4),
+        (problem_of([], [[]], row_lower=1), "infeasible", None),
+        (problem_of([1], [], lower=2, upper=1), "infeasible", None),
+        (problem_of([1], [], lower=0.2, upper=0.8), "infeasible", None),
+        (problem_of([1], [], lower=0.2, upper=1.8), "optimal", 1),
+        (problem_of([-1], []), "unbounded", None),
+        (problem_of([0, 0, -1], [[2, 4, 0]], 7, 7), "infeasible", None),  # Its relaxation is unbounded.
+        (problem_of([1, 1e3], [[1, -1e9], [1, 0]], [-INF, 1], [0, INF], 0, [INF, 1], [False, True]), "optimal", 1001),
+    ],
+)
+def test_odd_problems(foreign, problem, status, optimum):
+    choices = LEAN_SCIP | {"rounded_start": "sub-mip", "predicted_start": "local-search", "lazy_rows": "loop"}
+    for playbook in (None, playbook_of(choices, holding_everything(problem, foreign))):
+        assert_solved(problem, seasoned.solve(problem, playbook), status, optimum)
+
+
+@pytest.mark.parametrize(
+    "lie",
+    [Answer("optimal", np.zeros(120), 0.0), Answer("infeasible"), Answer("no_optimum"), Answer("optimal", np.ones(120), 1e9)],
+)
+def test_an_answer_that_fails_the_check_is_solved_again_the_default_way(monkeypatch, lie):
+    problem = SetCover(rows=60, columns=120).instance(0)
+    optimum = seasoned.solve(problem).objective
+    monkeypatch.setattr(get_solver("scip"), "solve", lambda request: lie)
+    result = playbook_of(LEAN_SCIP, {}).solve(problem)
+    assert_solved(problem, result, "optimal", optimum)
+    assert result.solver == "HiGHS"
+
+
+def test_when_no_solver_passes_the_check_that_is_an_error(monkeypatch):
+    for name in ("highs", "scip"):
+        monkeypatch.setattr(get_solver(name), "solve", lambda request: Answer("optimal", np.zeros(120), 0.0))
+    with pytest.raises(seasoned.SolverError, match="passes the check"):
+        seasoned.solve(SetCover(rows=60, columns=120).instance(0))
+
+
+def test_a_model_unlike_the_history_is_solved_the_default_way_with_one_line(foreign):
+    covers = [SetCover(rows=40, columns=80).instance(index) for index in range(5)]
+    playbook = playbook_of(LEAN_SCIP, foreign, like=covers[:4])
+    assert (playbook.solve(covers[4]).solver, playbook.solve(covers[4]).notes) == ("SCIP", ())
+    for other in (Auctions(items=20, bids=60), FacilityLocation(customers=8, facilities=8)):
+        result = playbook.solve(other.instance(0))
+        assert (result.status, result.solver, len(result.notes)) == ("optimal", "HiGHS", 1)
+        assert "unlike the playbook's history" in result.notes[0]
+
+
+@pytest.mark.parametrize("first_solution_seconds", [None, 0.01])
+def test_a_plan_that_finds_nothing_does_not_cost_a_feasible_answer_under_a_time_limit(monkeypatch, first_solution_seconds):
+    def stall(request):
+        while not request.clock.stopped:
+            request.clock.interrupt.wait(0.01)
+        return Answer("stopped")
+
+    monkeypatch.setattr(get_solver("scip"), "solve", stall)
+    problem = UnitCommitment(buses=20, units=8, hours=6).instance(0)
+    playbook = playbook_of({"solver": "scip", "lazy_rows": "loop"}, holding_everything(problem, {}), None, first_solution_seconds)
+    result = playbook.solve(problem, time_limit=2)
+    assert result.status in ("feasible", "optimal")
+    assert is_feasible(problem, result.x)

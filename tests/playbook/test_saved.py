@@ -1,0 +1,90 @@
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from witnesses import seeds
+
+import seasoned
+from seasoned import storage
+from seasoned.families import UnitCommitment
+
+SAVED = Path(__file__).parents[1] / "saved" / "format-1.playbook"
+TODAY = UnitCommitment(buses=30, units=12, hours=4).instance(0, 2)
+
+
+def edited(tmp_path, change=lambda manifest: None, members=None):
+    path = tmp_path / "edited.playbook"
+    with zipfile.ZipFile(SAVED) as original, zipfile.ZipFile(path, "w") as copy:
+        manifest = json.loads(original.read("manifest.json"))
+        change(manifest)
+        contents = {name: original.read(name) for name in original.namelist()}
+        for name, content in (contents | {"manifest.json": json.dumps(manifest)} | (members or {})).items():
+            copy.writestr(name, content)
+    return path
+
+
+def test_format_1_opens_whole_and_saves_again(tmp_path):
+    seasoned.load(SAVED).save(tmp_path / "again")
+    playbook = seasoned.load(tmp_path / "again")
+    assert list(playbook.plan.tactics) == ["lazy_rows", "nearest_start", "predicted_start", "rounded_start"]
+    assert playbook.evidence == seasoned.load(SAVED).evidence
+    assert playbook.evidence.held_out.speedup > 1
+    assert playbook.plan.tactics["lazy_rows"].rows_to_hold(TODAY).any()
+    result = playbook.solve(TODAY)
+    assert (result.objective, result.notes) == (pytest.approx(seasoned.solve(TODAY).objective, rel=1e-4), ())
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda saved: saved.update(format=2, library="9.0"), "format 2 by Seasoned 9.0"),
+        (lambda saved: saved.update(kind="selector"), "a saved selector, not a playbook"),
+        (lambda saved: saved["content"]["plan"]["choices"].update({"scip.numerics/feastol": "1"}), "not a choice"),
+        (lambda saved: saved["content"]["plan"]["choices"].update(solver="os"), "not a choice"),
+        (lambda saved: saved["content"]["plan"]["tactics"].pop("lazy_rows"), "damaged"),
+        (lambda saved: saved["content"]["plan"]["tactics"]["predicted_start"].update(features=[]), "damaged"),
+        (lambda saved: saved["content"]["limits"].update(gap="small"), "edited.playbook"),
+    ],
+)
+def test_an_edited_manifest_is_refused(tmp_path, change, message):
+    with pytest.raises(seasoned.InputError, match=message):
+        seasoned.load(edited(tmp_path, change))
+
+
+def test_a_pickled_or_oversized_array_is_refused(tmp_path, monkeypatch):
+    pickled, huge = io.BytesIO(), io.BytesIO()
+    np.save(pickled, np.array([{}], object))
+    np.lib.format.write_array_header_1_0(huge, {"descr": "<u8", "fortran_order": False, "shape": (2**50,)})
+    for content in (pickled, huge):
+        with pytest.raises(seasoned.InputError, match="damaged"):
+            seasoned.load(edited(tmp_path, members={"0.npy": content.getvalue()}))
+    monkeypatch.setattr(storage, "MAX_UNPACKED_BYTES", 100)
+    with pytest.raises(seasoned.InputError, match="unpacks to more"):
+        seasoned.load(SAVED)
+
+
+@given(seed=seeds)
+@settings(max_examples=150)
+def test_a_damaged_file_is_refused_by_name_or_is_unharmed(tmp_path_factory, seed):
+    rng, data = np.random.default_rng(seed), bytearray(SAVED.read_bytes())
+    data[rng.integers(len(data))] ^= int(rng.integers(1, 256))
+    path = tmp_path_factory.getbasetemp() / "damaged.playbook"
+    path.write_bytes(data[: rng.integers(len(data))] if seed % 3 == 0 else data)
+    try:
+        opened = seasoned.load(path).evidence
+    except seasoned.InputError as error:
+        assert str(error).startswith(str(path))
+    else:
+        assert opened == seasoned.load(SAVED).evidence
+
+
+def test_a_failed_save_leaves_the_earlier_file(tmp_path):
+    (tmp_path / "daily").write_text("earlier")
+    with pytest.raises(seasoned.InputError, match="No space"), storage.replacing(tmp_path / "daily") as file:
+        file.write(b"half")
+        raise OSError(28, "No space left on device")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("daily", "earlier")]

@@ -1,0 +1,56 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from witnesses import dense, is_feasible, problem_of, random_problem, seeds
+
+from seasoned.problem import SparseRows, sparse
+from seasoned.problem.blocks import Indicators, Products, QuadraticRows, SemiContinuous, Sos
+from seasoned.problem.check import first_violation
+
+
+@given(seeds)
+def test_sparse_operations_match_dense_ones(seed):
+    rng = np.random.default_rng(seed)
+    full = rng.normal(size=(rng.integers(0, 9), 6)) * (rng.random(6) < 0.7)
+    full *= rng.random(full.shape) < 0.6
+    matrix, x, kept = SparseRows.from_dense(full), rng.normal(size=6), rng.random(6) < 0.5
+    rows = rng.permutation(len(full))[:4]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sparse, "PIECE", 3)
+        assert matrix @ x == pytest.approx(full @ x)
+    assert np.array_equal(dense(matrix.take(rows)), full[rows])
+    assert np.array_equal(dense(matrix.keep_columns(kept)), full[:, kept])
+    assert np.array_equal(dense(matrix.transposed()), full.T)
+
+
+@given(seeds)
+def test_check_agrees_with_a_dense_one(seed):
+    problem = random_problem(seed)
+    for x in np.random.default_rng(seed).choice([0, 0, 1, 1, -1, 0.5], (20, problem.num_columns)):
+        assert (first_violation(problem, x) is None) == is_feasible(problem, x)
+
+
+def test_nan_is_never_feasible():
+    assert first_violation(problem_of([1], [], integer=False), np.array([np.nan]))
+
+
+ONE, FIRST, ROW = np.ones(1), np.zeros(1, int), SparseRows.from_dense([[0, 1, 0]])
+ORDER = SparseRows.from_dense([[1, 3, 2]])
+
+
+@pytest.mark.parametrize(
+    ("block", "good", "bad"),
+    [
+        (Sos(["b"], FIRST + 1, ORDER), [0, 4, 0], [1, 4, 0]),
+        (Sos(["b"], FIRST + 2, ORDER), [1, 0, 4], [1, 4, 0]),
+        (Indicators(["b"], FIRST, ONE > 0, ROW, 2 * ONE, 3 * ONE), [0, 9, 0], [1, 9, 0]),
+        (SemiContinuous(["b"], FIRST, 2 * ONE, 3 * ONE), [0, 0, 0], [1, 0, 0]),
+        (QuadraticRows(["b"], ROW, FIRST, Products(FIRST, FIRST + 2, ONE), 0 * ONE, 7 * ONE), [2, 1, 3], [2, 2, 3]),
+    ],
+)
+def test_blocks_are_checked(block, good, bad):
+    problem = replace(problem_of([0, 0, 0], []), blocks=(block,))
+    assert first_violation(problem, np.array(good, float)) is None
+    assert first_violation(problem, np.array(bad, float)).name == "b"

@@ -1,0 +1,111 @@
+import math
+import os
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import numpy as np
+import pytest
+from processes import is_running, wait_until
+
+from seasoned import InputError
+from seasoned.runs import Job, Journal, Runner
+
+
+def outcomes(runner, **jobs):
+    return dict(runner.run(jobs.items()))
+
+
+def test_a_failing_job_is_an_outcome_and_harms_no_other():
+    with Runner(2) as runner:
+        found = outcomes(
+            runner,
+            crash=Job(os.abort, (), 30),
+            hang=Job(time.sleep, (600,), 1),
+            error=Job(math.sqrt, (-1,), 30),
+            exit=Job(sys.exit, (3,), 30),
+            fine=Job(math.sqrt, (9,), 30),
+        )
+    statuses = {name: outcome.status for name, outcome in found.items()}
+    assert statuses == {"crash": "crash", "hang": "timeout", "error": "error", "exit": "crash", "fine": "done"}
+    assert found["fine"].value == 3
+    assert "Abort" in found["crash"].error
+    assert "ValueError" in found["error"].error
+
+
+def test_workers_are_reused_and_end_with_the_runner():
+    with Runner(2) as runner:
+        pids = {outcome.value for _, outcome in runner.run((n, Job(os.getpid, (), 30)) for n in range(8))}
+    assert len(pids) == 2
+    assert not any(map(is_running, pids))
+
+
+def test_any_executor_will_do_and_overruns_are_still_killed():
+    with ProcessPoolExecutor(1, get_context("spawn")) as executor, Runner(1, executor=executor) as runner:
+        found = outcomes(runner, hang=Job(time.sleep, (600,), 1), fine=Job(math.sqrt, (4,), 30))
+    assert (found["hang"].status, found["fine"].value) == ("timeout", 2)
+
+
+def test_a_killed_parent_leaves_no_worker_even_one_that_holds_the_gil():
+    script = """if True:
+        import os, re
+        from seasoned.runs import Job, Runner
+        jobs = [(0, Job(os.getpid, (), 60)), (1, Job(re.match, ("(a*)*b", "a" * 99), 600))]
+        for _, outcome in Runner(1).run(jobs):
+            print(outcome.value, flush=True)
+    """
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
+        worker = int(parent.stdout.readline())
+        time.sleep(0.5)
+        assert is_running(worker)
+        parent.send_signal(signal.SIGKILL)
+    ended = wait_until(lambda: not is_running(worker), 10)
+    if not ended:
+        os.kill(worker, signal.SIGKILL)
+    assert ended
+
+
+def test_a_journalled_job_runs_once(tmp_path):
+    found = []
+    for _ in range(2):
+        journal = Journal(tmp_path / "journal", "work")
+        with Runner(1, journal=journal) as runner:
+            found.append(outcomes(runner, draw=Job(os.getpid, (), 30, key="pid"))["draw"].value)
+        journal.close()
+    assert found[0] == found[1]
+
+
+def test_a_journal_cut_anywhere_keeps_its_whole_lines(tmp_path):
+    path = tmp_path / "journal"
+    journal = Journal(path, "work")
+    journal["first"], journal["second"] = np.array([0.1, 2.0]), {"cost": math.inf}
+    journal.close()
+    whole = path.read_bytes()
+    for size in range(len(whole) + 1):
+        path.write_bytes(whole[:size])
+        journal = Journal(path, "work")
+        journal["third"] = 3
+        journal.close()
+        journal = Journal(path, "work")
+        assert list(journal) == [*["first", "second"][: max(whole[:size].count(b"\n") - 1, 0)], "third"]
+        journal.close()
+    assert (journal["first"].tolist(), journal["second"]) == ([0.1, 2.0], {"cost": math.inf})
+
+
+def test_a_journal_serves_one_purpose_and_one_run_at_a_time(tmp_path):
+    journal = Journal(tmp_path / "journal", "work")
+    journal["key"] = 1
+    with pytest.raises(InputError, match="another run"):
+        Journal(tmp_path / "journal", "work")
+    journal.close()
+    assert not Journal(tmp_path / "journal", "other work")
+
+
+def test_another_file_is_not_taken_for_a_journal(tmp_path):
+    (tmp_path / "notes").write_text("mine")
+    with pytest.raises(InputError, match="not a journal"):
+        Journal(tmp_path / "notes")
+    assert (tmp_path / "notes").read_text() == "mine"

@@ -1,0 +1,102 @@
+"""What every solver adapter must do."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from witnesses import INF, brute_force, is_feasible, problem_of, random_problem, seeds
+
+from seasoned.families import SetCover
+from seasoned.playbook.solver_options import OPTIONS, settings_of
+from seasoned.solvers import LABELS, Clock, Limits, Request, get_solver
+
+HARD = SetCover(rows=1500, columns=1500).instance(0)
+EASY = SetCover(rows=20, columns=40, density=0.2).instance(0)
+
+
+@pytest.fixture(params=LABELS, scope="module")
+def solver(request):
+    return get_solver(request.param)
+
+
+@given(seed=seeds)
+@settings(max_examples=80)
+def test_answer_is_that_of_brute_force(solver, seed):
+    problem = random_problem(seed, pure=solver is get_solver("cpsat"))
+    assert solver.takes(problem)
+    status, optimum = brute_force(problem)
+    answer = solver.solve(Request(problem, Limits(gap=0)))
+    if status == "optimal":
+        assert answer.status == "optimal"
+        assert (problem.objective(answer.x), answer.bound) == pytest.approx((optimum, optimum), abs=1e-5)
+    else:
+        assert answer.status in (status, "no_optimum")
+
+
+@given(seed=seeds, length=...)
+@settings(max_examples=60)
+def test_lazy_rows_still_hold(solver, seed, length: bool):
+    rng = np.random.default_rng(seed)
+    matrix = rng.integers(-3, 7, (12, 10)) * (length or rng.random((12, 10)) < 0.3)
+    problem = problem_of(-rng.integers(1, 9, 10), matrix, row_upper=rng.integers(2, 14, 12), upper=1)
+    answer = solver.solve(Request(problem, lazy=rng.random(12) < 0.8))
+    assert problem.objective(answer.x) == pytest.approx(brute_force(problem)[1])
+
+
+def test_stops_at_the_deadline_and_keeps_its_start(solver):
+    started = time.monotonic()
+    answer = solver.solve(Request(HARD, clock=Clock().within(1.5), start=np.ones(HARD.num_columns)))
+    assert answer.status == "stopped"
+    assert time.monotonic() - started < 20
+    assert answer.x is None or is_feasible(HARD, answer.x.round())
+
+
+def test_reports_solutions_and_stops_on_an_alarm(solver):
+    seen = []
+    answer = solver.solve(Request(HARD, clock=Clock().within(60).until(lambda: bool(seen)), on_solution=seen.append))
+    assert answer.status == "stopped"
+    assert is_feasible(HARD, seen[0].round())
+
+
+def test_node_limit_gives_the_same_answer_twice(solver):
+    request = Request(SetCover(rows=200, columns=400).instance(3), nodes=2)
+    first, second = solver.solve(request), solver.solve(request)
+    assert first.x.tolist() == second.x.tolist()
+
+
+def test_log_goes_to_standard_error_only_when_asked(solver, capfd):
+    solver.solve(Request(EASY))
+    assert capfd.readouterr() == ("", "")
+    solver.solve(Request(EASY, log=True))
+    out, err = capfd.readouterr()
+    assert (out, len(err.splitlines()) > 5) == ("", True)
+
+
+def test_thread_count_may_change_between_solves(solver):
+    found = [EASY.objective(solver.solve(Request(EASY, Limits(threads=threads))).x) for threads in (1, 2, 1)]
+    assert found == pytest.approx([found[0]] * 3)
+
+
+@pytest.mark.parametrize("option", OPTIONS[1:], ids=lambda option: option.name)
+def test_every_tunable_setting_is_taken_and_keeps_the_optimum(option):
+    name = option.name.partition(".")[0]
+    optimum = EASY.objective(get_solver("highs").solve(Request(EASY)).x)
+    for value in option.meanings:
+        answer = get_solver(name).solve(Request(EASY, settings=settings_of({"solver": name, option.name: value})))
+        assert (answer.status, EASY.objective(answer.x)) == ("optimal", pytest.approx(optimum))
+
+
+def test_cpsat_takes_only_what_converts_exactly():
+    cpsat, whole = get_solver("cpsat"), problem_of([-1], [[0.01]], row_upper=0.29, upper=100)
+    assert cpsat.solve(Request(whole)).x.tolist() == [29]
+    assert not cpsat.takes(problem_of([1], [[1 / 3]], row_upper=1, upper=9))
+    assert not cpsat.takes(replace(whole, integer=np.array([False])))
+    assert not cpsat.takes(replace(whole, upper=np.array([INF])))
+
+
+def test_an_error_inside_scips_callback_reaches_the_caller(monkeypatch):
+    monkeypatch.setattr("seasoned.problem.held_rows.HeldRows.violations", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        get_solver("scip").solve(Request(EASY, lazy=np.ones(EASY.num_rows, bool)))
