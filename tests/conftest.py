@@ -4,7 +4,9 @@ from hypothesis import HealthCheck, settings
 import seasoned
 from seasoned.families import SetCover
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("seeded")
 
 

@@ -11,7 +11,11 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # The same commands on smaller models, with less time to learn.
-QUICKER = {r"--budget \w+": "--budget 10", r"budget=\d+": "budget=10", r"generate set-cover -o": "generate set-cover --rows 100 --columns 200 -o"}
+QUICKER = {
+    r"--budget \w+": "--budget 10",
+    r"budget=\d+": "budget=10",
+    r"generate set-cover -o": "generate set-cover --rows 100 --columns 200 -o",
+}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -22,7 +26,11 @@ def test_code_blocks_run(page, tmp_path):
     commands = []
     for language, block in re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
         script += block * (language == "python")
-        commands += [shlex.split(line, comments=True) for line in block.splitlines() if language == "sh" and line.startswith("seasoned ")]
+        commands += [
+            shlex.split(line, comments=True)
+            for line in block.splitlines()
+            if language == "sh" and line.startswith("seasoned ")
+        ]
     (tmp_path / "page.py").write_text(script)
     for arguments in [*(["-m", *command] for command in commands), ["page.py"]]:
         done = subprocess.run([sys.executable, *arguments], cwd=tmp_path, capture_output=True, text=True)

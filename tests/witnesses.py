@@ -104,5 +104,9 @@ def fit_tactics(problems):
 
 def playbook_of(choices, tactics, like=None, first_solution_seconds=None):
     """A playbook with this plan. Unless it is `like` some problems, it follows the plan on every problem."""
-    likeness = Likeness.of(like) if like else Likeness({}, ["SOS", "indicator row", "semi-continuous column", "quadratic objective", "quadratic row"])
+    likeness = (
+        Likeness.of(like)
+        if like
+        else Likeness({}, ["SOS", "indicator row", "semi-continuous column", "quadratic objective", "quadratic row"])
+    )
     return Playbook(Plan(choices, tactics, first_solution_seconds), Limits(), likeness, Evidence(None, 0, 0, 0.0, 0))

@@ -40,7 +40,9 @@ def test_generate_writes_the_familys_own_instances(tmp_path, name):
 
 
 def test_solve_prints_a_json_line_for_each_model_and_goes_on_past_a_bad_one():
-    done = run("solve", MODELS / "pulp_max.lp", MODELS / "broken_truncated.lp", MODELS / "sos1_and_sos2.lp", "--json", "--log")
+    done = run(
+        "solve", MODELS / "pulp_max.lp", MODELS / "broken_truncated.lp", MODELS / "sos1_and_sos2.lp", "--json", "--log"
+    )
     first, second = map(json.loads, done.stdout.splitlines())
     assert (done.returncode, first["objective"], second["objective"]) == (2, 22, 16)
     assert set(first) >= {"file", "status", "objective", "bound", "seconds", "values"}
@@ -55,7 +57,9 @@ def test_a_solution_file_is_one_that_scip_accepts_and_serves_as_a_start(history,
     model.readProblem(str(history / "day0.mps"))
     solution = model.readSolFile(str(tmp_path / "day0.sol"))
     assert model.checkSol(solution)
-    again = json.loads(run("solve", history / "day0.mps", "--start", tmp_path / "day0.sol", "--time-limit", "1e-6", "--json").stdout)
+    again = json.loads(
+        run("solve", history / "day0.mps", "--start", tmp_path / "day0.sol", "--time-limit", "1e-6", "--json").stdout
+    )
     assert (again["status"], again["objective"]) == ("feasible", model.getSolObjVal(solution))
 
 

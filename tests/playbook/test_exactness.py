@@ -96,7 +96,9 @@ def test_any_duals_at_all_give_a_valid_bound_and_settle_no_column_wrongly(seed):
         assert brute_force(problem.with_fixed(found.settled_columns(x), x))[1] == pytest.approx(optimum)
 
 
-@pytest.mark.parametrize("row", list(csv.DictReader((MODEL_FILES / "expected.csv").read_text().splitlines())), ids=lambda row: row["file"])
+@pytest.mark.parametrize(
+    "row", list(csv.DictReader((MODEL_FILES / "expected.csv").read_text().splitlines())), ids=lambda row: row["file"]
+)
 def test_model_files_give_their_expected_outcome(foreign, row):
     path = MODEL_FILES / row["file"]
     if row["outcome"] == "refused":
@@ -136,7 +138,12 @@ def test_odd_problems(foreign, problem, status, optimum):
 
 @pytest.mark.parametrize(
     "lie",
-    [Answer("optimal", np.zeros(120), 0.0), Answer("infeasible"), Answer("no_optimum"), Answer("optimal", np.ones(120), 1e9)],
+    [
+        Answer("optimal", np.zeros(120), 0.0),
+        Answer("infeasible"),
+        Answer("no_optimum"),
+        Answer("optimal", np.ones(120), 1e9),
+    ],
 )
 def test_an_answer_that_fails_the_check_is_solved_again_the_default_way(monkeypatch, lie):
     problem = SetCover(rows=60, columns=120).instance(0)
@@ -165,7 +172,9 @@ def test_a_model_unlike_the_history_is_solved_the_default_way_with_one_line(fore
 
 
 @pytest.mark.parametrize("first_solution_seconds", [None, 0.01])
-def test_a_plan_that_finds_nothing_does_not_cost_a_feasible_answer_under_a_time_limit(monkeypatch, first_solution_seconds):
+def test_a_plan_that_finds_nothing_does_not_cost_a_feasible_answer_under_a_time_limit(
+    monkeypatch, first_solution_seconds
+):
     def stall(request):
         while not request.clock.stopped:
             request.clock.interrupt.wait(0.01)
@@ -173,7 +182,9 @@ def test_a_plan_that_finds_nothing_does_not_cost_a_feasible_answer_under_a_time_
 
     monkeypatch.setattr(get_solver("scip"), "solve", stall)
     problem = UnitCommitment(buses=20, units=8, hours=6).instance(0)
-    playbook = playbook_of({"solver": "scip", "lazy_rows": "loop"}, holding_everything(problem, {}), None, first_solution_seconds)
+    playbook = playbook_of(
+        {"solver": "scip", "lazy_rows": "loop"}, holding_everything(problem, {}), None, first_solution_seconds
+    )
     result = playbook.solve(problem, time_limit=2)
     assert result.status in ("feasible", "optimal")
     assert is_feasible(problem, result.x)

@@ -11,8 +11,8 @@ from witnesses import problem_of
 import seasoned
 from seasoned.families import SetCover
 from seasoned.playbook.evidence import Comparison, Run
+from seasoned.playbook.learning import fitting
 from seasoned.playbook.learning.arena import Arena
-from seasoned.playbook.learning.fitting import Fitter
 from seasoned.reports.words import summary
 from seasoned.runs import Job
 
@@ -34,10 +34,10 @@ def test_learns_from_five_files_past_a_bad_one_a_crash_and_a_hang(history, tmp_p
 
 
 def test_no_instance_is_raced_or_judged_by_tactics_that_have_seen_it(history, monkeypatch):
-    fit, solve_job, seen, uses = Fitter.fit, Arena.solve_job, {}, []
+    fit, solve_job, seen, uses = fitting.fit, Arena.solve_job, {}, []
 
-    def spying_fit(self, groups, names):
-        fitted = fit(self, groups, names)
+    def spying_fit(workshop, groups, names):
+        fitted = fit(workshop, groups, names)
         for group, tactics in zip(groups, fitted, strict=True):
             seen.update({id(tactic): (tactic, list(group)) for tactic in tactics.values()})
         return fitted
@@ -46,7 +46,7 @@ def test_no_instance_is_raced_or_judged_by_tactics_that_have_seen_it(history, mo
         uses.extend(instance in seen[id(tactic)][1] for tactic in plan.tactics.values())
         return solve_job(self, instance, plan, *arguments, **options)
 
-    monkeypatch.setattr(Fitter, "fit", spying_fit)
+    monkeypatch.setattr(fitting, "fit", spying_fit)
     monkeypatch.setattr(Arena, "solve_job", spying_job)
     seasoned.learn(history, budget=15, tactics=["predicted_start", "nearest_start"])
     assert uses

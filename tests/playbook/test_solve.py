@@ -18,7 +18,9 @@ SITES = FacilityLocation(customers=12, facilities=12).instance(0)
 
 @pytest.mark.parametrize("how", ["local-search", "sub-mip"])
 def test_a_rerun_gives_the_same_values(how):
-    covers = [replace(one := SetCover(rows=80, columns=120).instance(index), cost=one.cost * 0 + 1) for index in range(4)]
+    covers = [
+        replace(one := SetCover(rows=80, columns=120).instance(index), cost=one.cost * 0 + 1) for index in range(4)
+    ]
     playbook = playbook_of(LEAN_SCIP | {"predicted_start": how}, fit_tactics(covers[:3]))
     assert playbook.solve(covers[3]).values == playbook.solve(covers[3]).values
 
@@ -79,6 +81,9 @@ def test_duals_are_the_rates_at_which_the_objective_follows_the_limits(sign):
     shape = {"upper": [9, 9, 1], "integer": [False, False, True], "maximize": sign < 0}
     problem = problem_of(sign * np.array([-2, -3, 1]), matrix, row_upper=limits, **shape)
     result = seasoned.solve(replace(problem, row_names=["a", "b", "a"]), duals=True)
-    rates = [(seasoned.solve(replace(problem, row_upper=limits + step)).objective - result.objective) / 0.1 for step in 0.1 * np.eye(3)]
+    rates = [
+        (seasoned.solve(replace(problem, row_upper=limits + step)).objective - result.objective) / 0.1
+        for step in 0.1 * np.eye(3)
+    ]
     assert result.duals == pytest.approx(dict(zip(["a", "b", "a#2"], rates, strict=True)), abs=1e-4)
     assert rates[0] != 0

@@ -16,7 +16,10 @@ GRID = UnitCommitment(buses=60, units=14, hours=5, step=3, peak=0.6)
 
 
 def generic(problem, first=1):
-    columns, rows = ([f"{letter}{first + n}" for n in range(count)] for letter, count in [("x", problem.num_columns), ("c", problem.num_rows)])
+    columns, rows = (
+        [f"{letter}{first + n}" for n in range(count)]
+        for letter, count in [("x", problem.num_columns), ("c", problem.num_rows)]
+    )
     return replace(problem, column_names=columns, row_names=rows)
 
 
@@ -48,7 +51,9 @@ def test_rows_that_mostly_matter_are_not_held_back():
 @pytest.mark.parametrize("name", ["nearest_start", "predicted_start", "rounded_start"])
 def test_a_sub_mip_around_the_guess_is_nearly_optimal(grid_tactics, name):
     problem = generic(GRID.instance(40, 2))
-    assert start_from(grid_tactics[name], problem, "sub-mip") == pytest.approx(seasoned.solve(problem).objective, rel=0.03)
+    assert start_from(grid_tactics[name], problem, "sub-mip") == pytest.approx(
+        seasoned.solve(problem).objective, rel=0.03
+    )
 
 
 @pytest.mark.parametrize("name", ["nearest_start", "predicted_start", "rounded_start"])

@@ -11,7 +11,9 @@ SAMPLES = np.random.default_rng(0).normal(size=(600, 4)).round(1)
 
 
 def fitted(labels, categories="auto", **settings):
-    data = lightgbm.Dataset(np.abs(SAMPLES * 3) if categories != "auto" else SAMPLES, labels, categorical_feature=categories)
+    data = lightgbm.Dataset(
+        np.abs(SAMPLES * 3) if categories != "auto" else SAMPLES, labels, categorical_feature=categories
+    )
     return lightgbm.train({"verbose": -1, "num_threads": 1, **settings}, data, 20)
 
 

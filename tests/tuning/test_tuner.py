@@ -59,7 +59,9 @@ def tuned():
 
 
 def test_finds_nearly_the_best_configuration(tuned):
-    assert true_seconds(tuned[0].incumbent) < 1.3 * true_seconds({"method": "fancy", "mode": "b", "depth": 12, "rate": 10**-2.5})
+    assert true_seconds(tuned[0].incumbent) < 1.3 * true_seconds(
+        {"method": "fancy", "mode": "b", "depth": 12, "rate": 10**-2.5}
+    )
 
 
 def test_respects_conditions_and_forbidden_pairs(tuned):
@@ -101,7 +103,9 @@ def test_scouting_finds_a_plan_that_finishes_without_waiting_for_the_default():
     algorithm = Algorithm()
     with Runner(1) as runner:
         tuner = Tuner(make_space(), algorithm, runner, instances=1, cutoff=CUTOFF)
-        assert tuner.scout([{}, {"method": "broken"}, {"method": "fancy", "rate": 0.003, "depth": 12}], 1e5, first_cap=1)
+        assert tuner.scout(
+            [{}, {"method": "broken"}, {"method": "fancy", "rate": 0.003, "depth": 12}], 1e5, first_cap=1
+        )
         assert tuner.incumbent["method"] == "fancy"
         assert max(trial.cap for trial in algorithm.trials) == 4
         assert [run.censored for _, run in tuner.evaluate([Trial(tuner.space.complete({}), 0, 100)])] == [False]

@@ -14,7 +14,8 @@ from numba import njit
 from seasoned.problem import Floats, Ints
 
 EPSILON = 1e-9
-SAMPLE = 64  # Of the flips that lower the cost, how many are compared at a time.
+SPLURGE = 0.001  # How often a row may be mended at a cost, where it has columns that cost nothing.
+SAMPLE = 1024  # Of the flips that lower the cost, how many are compared at a time.
 
 
 class Sparse(NamedTuple):
@@ -60,7 +61,7 @@ def search(
 ) -> float:
     """Search from `z`, and leave in it the best point found that beats `best`. Returns that point's cost.
 
-    It ends at a cost of `floor`, or after `patience` entries were visited with no gain, or when `stop[0]` is set.
+    It ends at a cost of `floor`, or after `patience` flips with no gain, or when `stop[0]` is set.
     """
     np.random.seed(seed)  # noqa: NPY002 (Numba's own generator, not NumPy's global one)
     height, width = len(limit), len(cost)
@@ -69,10 +70,11 @@ def search(
     flipped_at = np.full(width, -10)
     violated, violated_places, violations = np.empty(height, np.int64), np.full(height, -1), 0
     saving, saving_places, savings = np.empty(width, np.int64), np.full(width, -1), 0
-    total, unit = 0.0, np.inf
+    total, unit, has_free = 0.0, np.inf, np.zeros(height, np.bool_)
     for row in range(height):
         for entry in range(rows.starts[row], rows.starts[row + 1]):
             excess[row] += rows.values[entry] * z[rows.indices[entry]]
+            has_free[row] |= cost[rows.indices[entry]] == 0
         _credit(rows, row, 1.0, excess[row], direction, gain)
         if excess[row] > EPSILON:
             violations = _toggle(violated, violated_places, violations, row)
@@ -85,14 +87,13 @@ def search(
     if unit == np.inf:
         unit = 1.0
 
-    work, now, last_gain = 0, 0, 0
-    while work < last_gain + patience and best > floor and not stop[0]:
+    now, last_gain = 0, 0
+    while now < last_gain + patience and best > floor and not stop[0]:
         now += 1
         if violations == 0 and total <= best - step:
-            best, last_gain = total, work
+            best, last_gain = total, now
             for column in range(width):
                 z[column] = direction[column] < 0
-            work += width // 8
         chosen, top = -1, -np.inf
         if total > best - step:
             if savings == 0:
@@ -100,18 +101,19 @@ def search(
             first = np.random.randint(savings)  # noqa: NPY002
             for place in range(first, first + min(savings, SAMPLE)):
                 column = saving[place if place < savings else place - savings]
-                value = gain[column] / abs(cost[column]) if flipped_at[column] < now - 2 else -1e300
+                # Less one, so that among flips that violate nothing the largest saving wins.
+                value = (gain[column] - 1) / abs(cost[column]) if flipped_at[column] < now - 2 else -1e300
                 if chosen < 0 or value > top or (value == top and flipped_at[column] < flipped_at[chosen]):
                     chosen, top = column, value
-            work += min(savings, SAMPLE)
         else:
             if best < np.inf or now > 4 * height:  # The first point is built greedily.
                 for place in range(violations):
                     row = violated[place]
                     weight[row] += 1
                     _credit(rows, row, 1.0, excess[row], direction, gain)
-                    work += rows.starts[row + 1] - rows.starts[row]
             row = violated[np.random.randint(violations)]  # noqa: NPY002
+            # Reopening a bin mends its row at a stroke, but emptying it is the only way to a better point.
+            thrifty = np.random.random() > SPLURGE  # noqa: NPY002
             tenure = 2 + np.random.randint(3)  # noqa: NPY002
             for entry in range(rows.starts[row], rows.starts[row + 1]):
                 column = rows.indices[entry]
@@ -120,9 +122,10 @@ def search(
                     value = gain[column] / price if gain[column] > 0 else gain[column] * price
                     if flipped_at[column] >= now - tenure:
                         value = -1e300
+                    elif thrifty and total + cost[column] * direction[column] > best - step:
+                        value = -1e200 if has_free[row] else value
                     if chosen < 0 or value > top or (value == top and flipped_at[column] < flipped_at[chosen]):
                         chosen, top = column, value
-            work += rows.starts[row + 1] - rows.starts[row]
             if chosen < 0:
                 break  # No flip can ever mend this row.
 
@@ -137,10 +140,8 @@ def search(
                     column = rows.indices[entry]
                     shift = rows.values[entry] * direction[column]
                     gain[column] += weight[row] * (change - max(after + shift, 0.0) + max(before + shift, 0.0))
-                work += rows.starts[row + 1] - rows.starts[row]
                 if (before > EPSILON) != (after > EPSILON):
                     violations = _toggle(violated, violated_places, violations, row)
-        work += 20 + 3 * (columns.starts[chosen + 1] - columns.starts[chosen])
         gain[chosen], direction[chosen], flipped_at[chosen] = undo, -move, now
         total += cost[chosen] * move
         if cost[chosen] != 0:

@@ -15,15 +15,18 @@ from seasoned.playbook.options import Choices, Option
 from seasoned.playbook.proving import solve_part
 from seasoned.playbook.solver_options import preset, settings_of
 from seasoned.problem import Floats, Mask
+from seasoned.problem.check import snapped
 from seasoned.solvers import Request
 
 SEARCHES = {"off": "", "local-search": "a local search", "sub-mip": "a small MIP over the doubtful columns"}
-STARTS = ("rounded_start", "nearest_start", "predicted_start")
+STARTS = ("predicted_start", "nearest_start", "rounded_start")
 
 _LOCAL, _SUB_MIP = (dict.fromkeys(STARTS, (search,)) for search in ("local-search", "sub-mip"))
 _QUICK = {"restarts": "off", "symmetry": "off", "presolve": "fast"}
-PATIENCE = Option("search.patience", {"medium": 10**7, "short": 10**6, "long": 5 * 10**7, "longer": 3 * 10**8}, _LOCAL)
-MISTAKES = Option("search.mistakes", {value: float(value) for value in ("0.5", "0.1", "2", "6", "20")}, _SUB_MIP, True)
+PATIENCE = Option("search.patience", {"medium": 40_000, "short": 5000, "long": 200_000, "longer": 1_000_000}, _LOCAL)
+MISTAKES = Option(
+    "search.mistakes", {value: float(value) for value in ("0.5", "0.1", "1", "2", "6", "20")}, _SUB_MIP, True
+)
 NODES = Option("search.nodes", {value: int(value) for value in ("200", "1", "20", "2000")}, _SUB_MIP)
 SUB_SOLVER = Option(
     "search.solver",
@@ -36,7 +39,8 @@ SUB_SOLVER = Option(
     _SUB_MIP,
     group=True,
 )
-OPTIONS = (PATIENCE, MISTAKES, NODES, SUB_SOLVER)
+CONTINUOUS = Option("search.continuous", {"all": 1.0, "half": 0.5, "quarter": 0.25, "tenth": 0.1}, _SUB_MIP)
+OPTIONS = (PATIENCE, MISTAKES, NODES, SUB_SOLVER, CONTINUOUS)
 
 
 @dataclass(frozen=True)
@@ -53,14 +57,22 @@ def search_around(attempt: Attempt, guess: Guess, how: str, choices: Choices) ->
     if how == "local-search":
         _search_locally(attempt, guess.values, PATIENCE.meaning(choices))
         return
-    assert attempt.lp is not None
-    integers = np.flatnonzero(attempt.problem.integer)
+    problem, lp = attempt.problem, attempt.lp
+    assert lp is not None
+    integers = np.flatnonzero(problem.integer)
     surest = integers[np.argsort(guess.doubts[integers], kind="stable")]
-    fixed = np.zeros(attempt.problem.num_columns, bool)
+    fixed = np.zeros(problem.num_columns, bool)
     fixed[surest[np.cumsum(guess.doubts[surest]) <= MISTAKES.meaning(choices)]] = True
+    values = np.where(problem.integer, np.round(guess.values), lp.x)
+    # Continuous columns that the relaxation prices far out of its optimum only slow the small MIP down.
+    prices = np.abs(lp.reduced_costs) * ~problem.integer
+    if prices.any():
+        fixed |= prices > np.quantile(prices[prices > 0], CONTINUOUS.meaning(choices))
+    if attempt.x is not None:  # Leave room for the solution in hand, so that the search can only improve on it.
+        fixed &= attempt.x == values
     # If the guesses contradict each other, those that the relaxation shares are sure to leave it feasible.
-    shared = fixed & (np.abs(np.round(guess.values) - attempt.lp.x) < 1e-6)
-    complete(attempt, guess.values, [fixed] if (shared == fixed).all() else [fixed, shared], choices)
+    shared = fixed & problem.integer & (np.abs(values - lp.x) < 1e-6)
+    complete(attempt, values, [fixed] if (shared == fixed).all() else [fixed, shared], choices)
 
 
 def complete(attempt: Attempt, values: Floats, fixings: Sequence[Mask], choices: Choices) -> bool:
@@ -70,7 +82,7 @@ def complete(attempt: Attempt, values: Floats, fixings: Sequence[Mask], choices:
     if problem.blocks:
         settings = preset("scip", **_QUICK)
     request = Request(problem, attempt.limits, attempt.clock, settings_of(settings), nodes=NODES.meaning(choices))
-    point = np.clip(np.round(values), problem.lower, problem.upper)
+    point = snapped(problem, values)
     for fixed in fixings:
         answers = solve_part(attempt, settings.get("solver", "highs"), request, fixed, point)
         if [answer for answer in answers if answer.x is not None and attempt.offer(answer.x)]:
@@ -84,10 +96,12 @@ def _search_locally(attempt: Attempt, values: Floats, patience: int) -> None:
     if attempt.problem.blocks:
         return
     # A quick first solution settles most columns, and the long search then runs on the few that are left.
-    for work in (patience // 8, patience):
+    for flips in (patience // 8, patience):
         problem = attempt.problem
         if attempt.x is not None:
             problem = problem.with_fixed(attempt.settled_columns(), attempt.x)
         if not attempt.over:
-            found = improve(problem, values, attempt.objective, attempt.bound, work, attempt.limits.seed, attempt.clock)
+            found = improve(
+                problem, values, attempt.objective, attempt.bound, flips, attempt.limits.seed, attempt.clock
+            )
             values = found if attempt.offer(found) and found is not None else values

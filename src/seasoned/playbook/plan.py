@@ -79,7 +79,8 @@ class Plan:
                 attempt.clock = clock
         self._follow(attempt)
 
-    def _follow(self, attempt: Attempt) -> None:
+    def prepare(self, attempt: Attempt) -> None:
+        """Apply the tactics."""
         limit, clock = attempt.limits.time_limit, attempt.clock
         try:
             attempt.clock = clock.within(limit and START_SHARE * limit)
@@ -88,4 +89,7 @@ class Plan:
                     tactic.apply(attempt, self.choices)
         finally:
             attempt.clock = clock
+
+    def _follow(self, attempt: Attempt) -> None:
+        self.prepare(attempt)
         prove(attempt, self.solver, solver_options.settings_of(self.choices))

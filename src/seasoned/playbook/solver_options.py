@@ -66,6 +66,7 @@ OPTIONS = (
         depth={"nodeselection/dfs/stdpriority": 1_000_000},
         restarting_depth={"nodeselection/restartdfs/stdpriority": 1_000_000},
         bound={"nodeselection/bfs/stdpriority": 1_000_000},
+        strict_bound={"nodeselection/bfs/stdpriority": 1_000_000, "nodeselection/bfs/maxplungedepth": 0},
     ),
     _group("scip.conflicts", off={"conflict/enable": False}),
     _group("scip.restarts", off={"presolving/maxrestarts": 0, "estimation/restarts/restartpolicy": "n"}),

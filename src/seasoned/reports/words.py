@@ -45,7 +45,8 @@ def verdict(comparison: Comparison, where: str) -> str:
 def summary(playbook: Playbook) -> Iterator[str]:
     """What to expect of a playbook."""
     evidence, solver = playbook.evidence, LABELS[playbook.plan.solver]
-    yield f"Learned from {evidence.used} of {evidence.found} models in {evidence.seconds:.0f} s, with {evidence.trials} timed solves."
+    models = f"{evidence.used} of {evidence.found} models"
+    yield f"Learned from {models} in {evidence.seconds:.0f} s, with {evidence.trials} timed solves."
     if evidence.held_out is None or (playbook.plan.is_default and playbook.plan.solver == evidence.held_out.solver):
         yield f"No speed-up: nothing clearly beat default {solver} on held-out models, so the playbook uses that."
         return

@@ -13,8 +13,8 @@ import numpy as np
 Config = Mapping[str, Any]
 
 # In log cost, summed over the runs so far: a head start for luck, and the gain that each run must then bring.
-HEAD_START = 0.3
-GAIN_PER_RUN = 0.07
+HEAD_START = 0.25
+GAIN_PER_RUN = 0.055
 LEAST_GAIN = 0.03
 
 
@@ -49,6 +49,9 @@ class Results:
 
     def __contains__(self, config: Config) -> bool:
         return key_of(config) in self._runs
+
+    def __len__(self) -> int:
+        return sum(map(len, self._runs.values()))
 
     def __iter__(self) -> Iterator[tuple[Config, int, Measurement]]:
         for key, runs in self._runs.items():
@@ -106,6 +109,11 @@ class Race:
                 return trial if not waiting or behind < -HEAD_START * waiting else None
             if cap > 0:
                 behind += results.log_cost(own[instance]) - rival[instance]
-            if cap <= 0 or behind > allowed or own[instance].cost == math.inf or (own[instance].censored and cap < results.cutoff):
+            if (
+                cap <= 0
+                or behind > allowed
+                or own[instance].cost == math.inf
+                or (own[instance].censored and cap < results.cutoff)
+            ):
                 return None if waiting else False
         return None if waiting else True

@@ -76,6 +76,8 @@ class Tuner:
 
     def scout(self, configs: Iterable[Config], seconds: float, first_cap: float) -> bool:
         """Find a first incumbent under growing caps, without waiting for a slow one. False if nothing finished."""
+        if f"{self._name}/incumbent" in self._runner.journal:
+            return True
         configs, deadline = [self.space.complete(config) for config in configs], time.monotonic() + seconds
         finished: list[tuple[float, int]] = []
 

@@ -37,9 +37,9 @@ def learn(
     """
     started = time.monotonic()
     # Workers import this package too, and need none of the tuner's libraries.
-    from seasoned.playbook.learning.budget import Budget
     from seasoned.playbook.learning.history import find_sources, fingerprint
     from seasoned.playbook.learning.stages import Learning
+    from seasoned.playbook.learning.workshop import Workshop
 
     limits = Limits().updated(gap, time_limit, threads, seed)
     if not (isinstance(budget, Real) and 0 < budget < 1e9):
@@ -52,6 +52,6 @@ def learn(
     record = Journal(journal, repr((__version__, limits, names, fingerprint(sources) if journal else "")))
     try:
         with Runner(workers, executor=executor, journal=record) as runner:
-            return Learning(sources, limits, names, runner, Budget(float(budget), record, started)).playbook()
+            return Learning(sources, limits, names, Workshop(runner, float(budget), started)).playbook()
     finally:
         record.close()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,11 +13,11 @@ import numpy as np
 
 from seasoned.errors import InputError
 from seasoned.playbook.learning import jobs
-from seasoned.playbook.learning.budget import Budget
+from seasoned.playbook.learning.workshop import Workshop
 from seasoned.playbook.playbook import Source, as_problem
 from seasoned.problem import Problem
 from seasoned.problem.files import model_paths
-from seasoned.runs import Job, Runner
+from seasoned.runs import Job
 from seasoned.solvers.relaxation import LpSolution
 
 FEWEST, ENOUGH, MOST = 3, 8, 48
@@ -58,34 +58,29 @@ def fingerprint(sources: list[Source]) -> str:
     return digest.hexdigest()
 
 
-def read_sample(
-    sources: list[Source], runner: Runner, budget: Budget, seed: int, report: Callable[[str], None]
-) -> list[Instance]:
+def read_sample(sources: list[Source], workshop: Workshop, seed: int) -> list[Instance]:
     """Distinct models in a random order, as many as the budget can use. One that cannot be read is reported."""
+    runner = workshop.runner
     order = runner.journal.get("sample") or np.random.default_rng(seed).permutation(len(sources)).tolist()
     resumed, read = "sample" in runner.journal, dict[int, Instance]()
-    failures: list[str] = []
 
     def reads() -> Iterator[tuple[int, Job]]:
         for place, index in enumerate(order):
             large = sum(instance.problem.num_nonzeros for instance in read.values()) > MOST_NONZEROS
-            late = budget.spent > READING_SHARE * budget.seconds and not resumed
-            if len(read) >= MOST or (len(read) >= ENOUGH and (late or large)) or not budget.left:
+            late = workshop.spent > READING_SHARE * workshop.budget and not resumed
+            if len(read) >= MOST or (len(read) >= ENOUGH and (late or large)) or not workshop.left:
                 return
-            yield place, budget.job(jobs.read, sources[index], seconds=budget.seconds / 3)
+            yield place, workshop.job(jobs.read, sources[index], seconds=workshop.budget / 3)
 
     for place, outcome in runner.run(reads()):
-        if outcome.status == "done":
+        if workshop.succeeded(outcome, "", name_of(sources[order[place]])):
             problem, key, seconds = outcome.value
             read[place] = Instance(key, problem, seconds)
-        else:
-            failures.append(outcome.about(name_of(sources[order[place]])))
-            report(f"Skipped {failures[-1]}")
     # A copy on both sides of the split would make the held-out figure a lie.
     sample = list({read[place].key: read[place] for place in sorted(read)}.values())
     if len(sample) < FEWEST:
-        cause = f" {failures[0]}" if failures else ""
-        remedy = "Give five or more" if budget.left else "Give a larger budget"
+        cause = f" {workshop.notes[0]}" if workshop.notes else ""
+        remedy = "Give five or more" if workshop.left else "Give a larger budget"
         raise InputError(f"Only {len(sample)} different models could be read, which is too few. {remedy}.{cause}")
     runner.journal["sample"] = [order[place] for place in sorted(read)]
     # The first reads of a worker include its imports.

@@ -79,6 +79,17 @@ def solve(problem: Problem, plan: Plan, limits: Limits, cap: float, reading: flo
     }
 
 
+def start(problem: Problem, plan: Plan, limits: Limits, cap: float) -> tuple[Run, float | None]:
+    """Only the tactics of a plan: the solution that they hand to the solver, and the bound of the relaxation."""
+    plan.warm_up()
+    started = time.monotonic()
+    attempt = Attempt(problem, limits, Clock().within(cap))
+    plan.prepare(attempt)
+    return Run(
+        time.monotonic() - started, attempt.status, attempt.objective, capped=attempt.clock.stopped
+    ), attempt.bound
+
+
 def contest(source: Source, playbook: Playbook) -> tuple[float, dict[str, Run]]:
     """One model's sign, and its runs under the playbook and each default solver."""
     problem, _, reading = read(source)

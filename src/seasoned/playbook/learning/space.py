@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ConfigSpace import CategoricalHyperparameter, ConfigurationSpace, InCondition, OrConjunction
 
@@ -12,6 +12,7 @@ from seasoned.playbook.plan import OPTIONS
 from seasoned.playbook.solver_options import LEAN_HIGHS, LEAN_SCIP, preset, presets
 
 Allowed = Mapping[str, Sequence[str]]  # The values that an option may take on this history, where not all.
+START_OPTIONS = [*neighbourhood.STARTS, *(option.name for option in neighbourhood.OPTIONS)]
 NO_START = dict.fromkeys(neighbourhood.STARTS, "off")
 
 
@@ -35,7 +36,7 @@ def space_of(allowed: Allowed) -> ConfigurationSpace:
     return space
 
 
-def feasible(proposals: Iterator[Choices], allowed: Allowed) -> Iterator[Choices]:
+def feasible(proposals: Iterable[Choices], allowed: Allowed) -> Iterator[Choices]:
     return (one for one in proposals if all(value in allowed.get(name, [value]) for name, value in one.items()))
 
 
@@ -44,32 +45,42 @@ def scouts() -> Iterator[Choices]:
     searched = {"rounded_start": "local-search"}
     yield LEAN_SCIP | searched
     yield preset("highs") | {"lazy_rows": "loop"}
+    yield _WITH_CHEAP_CUTS | searched
     yield preset("highs")
     yield LEAN_SCIP
     yield preset("scip")
-    yield _WITH_CHEAP_CUTS | searched
 
 
 def first_proposals() -> Iterator[Choices]:
     """Before any past solution is known."""
     yield {"lazy_rows": "loop"}
     yield {"rounded_start": "local-search"}
-    yield {"rounded_start": "sub-mip"}
+    yield {"rounded_start": "sub-mip", **_NO_HEURISTICS}
+    yield from presets()
+
+
+def start_proposals(starts: Sequence[str]) -> Iterator[Choices]:
+    """Each start with each search."""
+    fresh = {option.name: option.default for option in neighbourhood.OPTIONS}
+    for how in ("local-search", "sub-mip"):
+        for name in starts:
+            yield NO_START | fresh | {name: how}
+    for name in starts[:2]:
+        for mistakes in ("2", "0.1"):
+            yield NO_START | fresh | {name: "sub-mip", neighbourhood.MISTAKES.name: mistakes}
+
+
+def second_proposals(screened: Choices) -> Iterator[Choices]:
+    """A start pays mostly by letting the solver drop its own heuristics, so the two are raced together."""
+    start = {name: value for name, value in screened.items() if name in START_OPTIONS}
+    yield start | _NO_HEURISTICS
+    yield LEAN_SCIP | start | _NO_HEURISTICS
+    yield LEAN_HIGHS | start | {"highs.branching": "pseudocost", "highs.cuts": "root"}
+    yield start
+    yield LEAN_HIGHS | start
+    yield _WITH_CHEAP_CUTS | start
     yield from presets()
     yield {"lazy_rows": "callback"}
-
-
-def second_proposals(starts: Sequence[str]) -> Iterator[Choices]:
-    """A start pays mostly by letting the solver drop its own heuristics, so the two are raced together."""
-    tried = [NO_START | {name: how} for how in ("sub-mip", "local-search") for name in starts]
-    for start in tried:
-        yield start | _NO_HEURISTICS
-    for settings in (LEAN_SCIP | _NO_HEURISTICS, LEAN_HIGHS):
-        for start in tried[:1]:
-            yield settings | start | {"search.mistakes": "2", "search.solver": "lean-scip"}
-            yield settings | start | {"search.mistakes": "2", "search.solver": "highs"}
-    yield _NO_HEURISTICS
-    yield from presets()
 
 
 _NO_HEURISTICS = {"scip.heuristics": "off", "scip.nodes": "depth", "highs.heuristics": "off"}

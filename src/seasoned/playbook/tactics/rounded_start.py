@@ -29,5 +29,11 @@ class RoundedStart:
 
     def apply(self, attempt: Attempt, choices: Choices) -> None:
         if lp := attempt.lp:
-            guess = Guess(lp.x, np.abs(lp.x - np.round(lp.x)))
-            search_around(attempt, guess, choices[self.option.name], choices)
+            integer = attempt.problem.integer
+            fractional = integer & (np.abs(lp.x - np.round(lp.x)) > 1e-6)
+            # A whole column is the more likely to move, the less that costs, and the more fractional ones must.
+            priced = np.flatnonzero(integer & (np.abs(lp.reduced_costs) > 1e-9))
+            ranks = np.argsort(np.argsort(np.abs(lp.reduced_costs[priced]), kind="stable"))
+            doubts = np.where(fractional, 0.5, 0)
+            doubts[priced] = 0.2 * np.exp(-ranks / max(fractional.sum(), 5))
+            search_around(attempt, Guess(lp.x, doubts), choices[self.option.name], choices)

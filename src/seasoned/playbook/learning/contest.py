@@ -1,0 +1,142 @@
+"""The search for the best plan on the instances that are not held out."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import numpy as np
+
+from seasoned.errors import InputError
+from seasoned.playbook.evidence import SHIFT
+from seasoned.playbook.learning import space
+from seasoned.playbook.learning.arena import Arena
+from seasoned.playbook.learning.screening import Screening
+from seasoned.playbook.learning.workshop import Workshop
+from seasoned.playbook.options import Choices
+from seasoned.playbook.tactics import TACTICS
+from seasoned.runs import Job
+from seasoned.tuning import Trial, Tuner
+
+LONGEST_SHARE = 1 / 8  # Of the budget, the most that one solve may take.
+SOLVES_NEEDED = 100  # About what it takes to label the history, and to try the presets and each tactic.
+TRIVIAL_SECONDS = 0.03
+SCREENING_RUNS = 150
+ABLATION_RUNS, ABLATION_CAP = 5, 1.6
+CLEAR_GAIN = 1.05
+
+
+class Contest:
+    def __init__(self, arena: Arena, workshop: Workshop, allowed: space.Allowed) -> None:
+        self._arena, self._workshop, self._allowed = arena, workshop, allowed
+        longest, limit = LONGEST_SHARE * workshop.budget, arena.limits.time_limit
+        self._longest = min(longest, limit or longest)
+        # A run that ends at the user's limit costs more than its seconds, by the gap that it leaves.
+        cutoff = 1000 * limit if limit and limit < longest else longest
+        self._space = space.space_of(allowed)
+        self.tuner = Tuner(
+            self._space,
+            arena,
+            workshop.runner,
+            instances=arena.entries,
+            cutoff=cutoff,
+            shift=SHIFT,
+            seed=arena.limits.seed,
+        )
+
+    @property
+    def best(self) -> Choices:
+        return self.tuner.incumbent
+
+    @property
+    def tactics(self) -> list[str]:
+        """Those of the best plan."""
+        return [name for name in TACTICS if self.best[name] != "off"]
+
+    @property
+    def solve_seconds(self) -> float:
+        """The mean time of a solve by the best plan."""
+        return float(np.mean([min(run.cost, self._longest) for run in self.tuner.results.of(self.best).values()]))
+
+    @property
+    def trivial(self) -> bool:
+        """Whether the best plan solves everything about as fast as the file is read, leaving nothing to learn."""
+        runs, reading = self.tuner.results.of(self.best).values(), max(one.reading for one in self._arena.instances)
+        return len(runs) == self._arena.entries and max(run.cost for run in runs) < 2 * reading + TRIVIAL_SECONDS
+
+    def scout(self, seconds: float) -> None:
+        """Find any plan that finishes, and say at once if the budget is too small for these models."""
+        workshop, workers = self._workshop, self._workshop.runner.workers
+        scouts = list(space.feasible(space.scouts(), self._allowed))
+        first_cap = min(max(seconds * workers / len(scouts) / 4, 0.25), 3.0)
+        if not self.tuner.scout(scouts, seconds, first_cap):
+            longest = max((run.cost for _, _, run in self.tuner.results if run.censored), default=0.0)
+            if not longest and workshop.notes:
+                raise InputError(f"No solve of the history succeeded. {workshop.notes[-1]}")
+            needed = max(SOLVES_NEEDED * longest / workers, 2 * workshop.budget, 10)
+            remedy = (
+                "or a shorter time limit"
+                if self._arena.limits.time_limit
+                else "or a time limit to learn the best gap for"
+            )
+            raise InputError(
+                f"A budget of {workshop.budget:g} s is too small for these models: no solve finished in {longest:.1f} s. "
+                f"Give at least {needed:.0f} s, {remedy}."
+            )
+        if (needed := SOLVES_NEEDED * self.solve_seconds / workers) > 1.2 * workshop.budget:
+            workshop.report(
+                f"A budget of {workshop.budget:g} s is small for models that take {self.solve_seconds:.1f} s, "
+                f"so few plans can be tried. About {needed:.0f} s would do."
+            )
+
+    def race(
+        self, seconds: float, proposals: Iterable[Choices], frozen: Sequence[str], done: Callable[[], bool]
+    ) -> None:
+        feasible = space.feasible(proposals, self._allowed)
+        self.tuner.search(seconds, proposals=feasible, frozen=frozen, done=lambda: done() or self.trivial)
+
+    def label(self, seconds: float) -> None:
+        """Solve the instances that the races have not, with the best plan so far."""
+        arena, deadline = self._arena, self._workshop.spent + seconds
+
+        def solves() -> Iterator[tuple[int, Job]]:
+            for place, instance in enumerate(arena.instances):
+                if arena.solution(instance) is None and self._workshop.spent + self.solve_seconds / 2 < deadline:
+                    yield place, arena.job(Trial(self.best, place, 3 * self.solve_seconds + 0.5))
+
+        for place, outcome in self._workshop.runner.run(solves()):
+            arena.run_of(arena.instances[place], outcome)
+
+    def screen(self, starts: Sequence[str], seconds: float) -> Choices:
+        """The most promising start, with the settings of its search."""
+        target = Screening(self._arena, self._workshop, self.solve_seconds)
+        if not (starts and target.instances):
+            return self.best
+        count, cutoff = min(len(target.instances), 8), 3 * self.solve_seconds + 1
+        tuner = Tuner(self._space, target, self._workshop.runner, instances=count, cutoff=cutoff, name="starts")
+        proposals = list(space.feasible(space.start_proposals(starts), self._allowed))
+        if not tuner.results:
+            tuner.incumbent = tuner.space.complete({**self.best, **proposals[0]})
+        unfitted = [name for name in space.NO_START if name not in starts]
+        frozen = [name for name in self._space if name not in space.START_OPTIONS or name in unfitted]
+        return tuner.search(
+            seconds, proposals=proposals, frozen=frozen, done=lambda: len(tuner.results) > SCREENING_RUNS
+        )
+
+    def drop_weak_tactics(self, seconds: float) -> dict[str, float]:
+        """Race the best plan against itself without each tactic, and keep those that clearly pay."""
+        gains, names, started = {}, self.tactics[::-1], self._workshop.spent
+        for number, name in enumerate(names, 1):
+            own = dict(list(self.tuner.results.log_costs(self.best).items())[:ABLATION_RUNS])
+            rival, deadline = (
+                self.tuner.space.complete({**self.best, name: "off"}),
+                started + seconds * number / len(names),
+            )
+            trials = (Trial(rival, entry, ABLATION_CAP * math.exp(cost)) for entry, cost in own.items())
+            runs = self.tuner.evaluate(trial for trial in trials if self._workshop.spent < deadline)
+            losses = [math.log(min(run.cost, 1e3 * trial.cap) + SHIFT) - own[trial.instance] for trial, run in runs]
+            if len(losses) > 1 and math.exp(np.mean(losses)) < CLEAR_GAIN:
+                self.tuner.incumbent = rival
+            elif losses:
+                gains[name] = math.exp(np.mean(losses))
+        return gains

@@ -1,0 +1,47 @@
+"""What every stage of learning shares: the workers, the budget of wall time, and the notes for the user."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable
+from typing import Any
+
+from seasoned.runs import Job, Outcome, Runner
+
+logger = logging.getLogger("seasoned")
+
+
+class Workshop:
+    def __init__(self, runner: Runner, budget: float, started: float) -> None:
+        self.runner, self.budget = runner, budget
+        self.notes: list[str] = []
+        # The clock goes on from where an interrupted run left it. But the new run reads and fits again,
+        # and must still have time to measure what it has found.
+        self._origin = started - min(runner.journal.get("spent", 0.0), 0.6 * budget)
+
+    @property
+    def spent(self) -> float:
+        return time.monotonic() - self._origin
+
+    @property
+    def left(self) -> float:
+        return max(self.budget - self.spent, 0.0)
+
+    def job(self, function: Callable[..., Any], *arguments: Any, seconds: float, key: str | None = None) -> Job:
+        """A job that should take `seconds` at most, and is killed if it hangs or would overrun the budget."""
+        self.runner.journal["spent"] = self.spent
+        # Solvers look at the clock only now and then, and a new worker first imports them.
+        grace = min(max(0.05 * self.budget, 5), 30)
+        return Job(function, arguments, min(1.2 * seconds + grace, self.left + 0.03 * self.budget + 0.1), key)
+
+    def succeeded(self, outcome: Outcome, what: str, subject: str) -> bool:
+        """Whether a job ran through. A failure is reported, unless the end of the budget caused it."""
+        if outcome.status != "done" and self.left:
+            self.report(" ".join(filter(None, ["Skipped", what, outcome.about(subject)])))
+        return outcome.status == "done"
+
+    def report(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+            logger.warning("%s", text)
