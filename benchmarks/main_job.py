@@ -16,16 +16,13 @@ import numpy as np
 import timed
 
 import seasoned
+from seasoned.playbook.evidence import shifted_mean
 from seasoned.problem.files import read_model
 from seasoned.runs import Job, Journal, Runner
 from seasoned.solvers import get_solver
 
-CAP, SHIFT = 60.0, 0.1
+CAP = 60.0
 STEPS = ("defaults", "playbook", "tuned", "tactics")
-
-
-def mean(seconds: Iterable[float]) -> float:
-    return float(np.exp(np.mean(np.log(np.array(list(seconds)) + SHIFT))) - SHIFT)
 
 
 class Family:
@@ -38,7 +35,7 @@ class Family:
         return found if all(found) else []
 
     def seconds(self, method: str) -> float:
-        return mean(run["seconds"] for run in self.runs(method)) if self.runs(method) else np.nan
+        return shifted_mean(run["seconds"] for run in self.runs(method)) if self.runs(method) else np.nan
 
     @property
     def default(self) -> str:
@@ -92,7 +89,7 @@ class Family:
     def check(self) -> None:
         """Every proved objective agrees with every other."""
         for path in self.unseen:
-            runs = [run for key, run in self.journal.items() if key.startswith(f"{self.name}/") and path.name in key]
+            runs = [run for key, run in self.journal.items() if key.split("/")[::2] == [self.name, path.name]]
             proved = [run["objective"] for run in runs if run["solved"]]
             if proved and np.ptp(proved) > 1.01 * timed.GAP * np.abs(proved).max() + 1e-6:
                 sys.exit(f"{path}: proved objectives disagree: {proved}")
@@ -122,8 +119,8 @@ class Family:
         return [self.name, *times, *(f"{gain:.1f}x" for gain in self.gains()), ", ".join(adds) or "none", payback]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+def set_up(description: str) -> tuple[argparse.Namespace, Journal]:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
     parser.add_argument("--budget", type=float, default=150, help="seconds of learning for each playbook")
@@ -132,7 +129,11 @@ def main() -> None:
     parser.add_argument("--steps", nargs="*", default=STEPS, choices=STEPS, help="with none, only print the table")
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
-    journal = Journal(arguments.folder / "main_job.journal", "main job")
+    return arguments, Journal(arguments.folder / "main_job.journal", "main job")
+
+
+def main() -> None:
+    arguments, journal = set_up(__doc__)
     families = [Family(name, arguments, journal) for name in arguments.families]
     for family in families:
         for step in arguments.steps:

@@ -6,14 +6,7 @@ import numpy as np
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-from seasoned.playbook.evidence import Evidence
-from seasoned.playbook.learning import jobs
-from seasoned.playbook.likeness import Likeness
-from seasoned.playbook.plan import Plan
-from seasoned.playbook.playbook import Playbook, solve
-from seasoned.playbook.tactics import TACTICS
 from seasoned.problem import Problem, SparseRows
-from seasoned.solvers import Limits
 
 INF = np.inf
 
@@ -93,20 +86,3 @@ def is_feasible(problem, x):
         and np.all(activity >= problem.row_lower - slack * (1 + np.abs(activity)))
         and np.all(activity <= problem.row_upper + slack * (1 + np.abs(activity)))
     )
-
-
-def fit_tactics(problems):
-    """Every tactic that has something to offer on these problems, whether or not it would win a race."""
-    seen = [jobs.observe(problem, None, solve(problem).x, list(TACTICS), 60)[1] for problem in problems]
-    fitted = {name: TACTICS[name].fit([one[name] for one in seen]) for name in TACTICS}
-    return {name: tactic for name, tactic in fitted.items() if tactic}
-
-
-def playbook_of(choices, tactics, like=None, first_solution_seconds=None):
-    """A playbook with this plan. Unless it is `like` some problems, it follows the plan on every problem."""
-    likeness = (
-        Likeness.of(like)
-        if like
-        else Likeness({}, ["SOS", "indicator row", "semi-continuous column", "quadratic objective", "quadratic row"])
-    )
-    return Playbook(Plan(choices, tactics, first_solution_seconds), Limits(), likeness, Evidence(None, 0, 0, 0.0, 0))

@@ -4,23 +4,21 @@ import csv
 from dataclasses import replace
 from pathlib import Path
 
+import forced
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from witnesses import INF, brute_force, fit_tactics, is_feasible, playbook_of, problem_of, random_problem, seeds
+from witnesses import INF, brute_force, is_feasible, problem_of, random_problem, seeds
 
 import seasoned
 from seasoned.families import FAMILIES, Auctions, FacilityLocation, SetCover, UnitCommitment
-from seasoned.features.signatures import row_kinds
 from seasoned.playbook.plan import OPTIONS
 from seasoned.playbook.reduced_costs import DualBound
 from seasoned.playbook.solver_options import LEAN_SCIP
-from seasoned.playbook.tactics.lazy_rows import LazyRows
 from seasoned.solvers import Answer, get_solver
 
 MODEL_FILES = Path(__file__).parents[1] / "model-files"
-NONE = np.zeros(0, np.uint64)
 SMALL = {
     "set-cover": {"rows": 60, "columns": 120},
     "auctions": {"items": 20, "bids": 60},
@@ -38,11 +36,7 @@ plans = st.fixed_dictionaries({name: st.sampled_from(list(option.meanings)) for 
 @pytest.fixture(scope="module")
 def foreign():
     """Tactics fitted to set covers."""
-    return fit_tactics([SetCover(rows=40, columns=80).instance(index) for index in range(4)])
-
-
-def holding_everything(problem, tactics):
-    return tactics | {"lazy_rows": LazyRows(np.unique(row_kinds(problem)), NONE, NONE)}
+    return forced.fit([SetCover(rows=40, columns=80).instance(index) for index in range(4)])
 
 
 def assert_solved(problem, result, status, optimum):
@@ -60,14 +54,14 @@ def assert_solved(problem, result, status, optimum):
 @settings(max_examples=500)
 def test_any_plan_on_any_small_problem_gives_the_answer_of_brute_force(foreign, seed, choices):
     problem = random_problem(seed)
-    result = playbook_of(choices, holding_everything(problem, foreign)).solve(problem)
+    result = forced.playbook(choices, forced.holding_everything(problem, foreign)).solve(problem)
     assert_solved(problem, result, *brute_force(problem))
 
 
 @pytest.fixture(scope="module", params=SMALL)
 def family(request):
     family = FAMILIES[request.param](**SMALL[request.param])
-    return family, fit_tactics([family.instance(index, 1) for index in range(4)])
+    return family, forced.fit([family.instance(index, 1) for index in range(4)])
 
 
 @given(index=st.integers(0, 50), choices=plans, shuffle=...)
@@ -80,7 +74,7 @@ def test_any_plan_on_its_own_family_agrees_with_the_default_solver(family, index
         arrays = {name: getattr(problem, name)[order] for name in ("cost", "lower", "upper", "integer")}
         problem = replace(problem, matrix=problem.matrix.transposed().take(order).transposed(), **arrays)
     choices |= {"cpsat.relaxation": "full", "cpsat.cores": "default"}  # Without an LP it takes minutes.
-    result = playbook_of(choices, holding_everything(problem, {}) | tactics).solve(problem)
+    result = forced.playbook(choices, forced.holding_everything(problem, {}) | tactics).solve(problem)
     assert_solved(problem, result, "optimal", optimum)
 
 
@@ -107,14 +101,16 @@ def test_model_files_give_their_expected_outcome(foreign, row):
         return
     choices = LEAN_SCIP | {"lazy_rows": "callback", "predicted_start": "sub-mip", "nearest_start": "local-search"}
     problem = seasoned.read_model(path)
-    for playbook in (None, playbook_of(choices, holding_everything(problem, foreign))):
+    for playbook in (None, forced.playbook(choices, forced.holding_everything(problem, foreign))):
         assert_solved(problem, seasoned.solve(path, playbook), row["outcome"], float(row["objective"] or "nan"))
 
 
 @pytest.mark.parametrize("choices", [{"lazy_rows": "loop"}, {"lazy_rows": "callback", "solver": "scip"}])
 def test_a_model_that_is_unbounded_only_while_rows_are_held_back(choices):
     problem = problem_of([-1] * 9, [[2] * 9], row_upper=7)
-    assert_solved(problem, playbook_of(choices, holding_everything(problem, {})).solve(problem), "optimal", -3)
+    assert_solved(
+        problem, forced.playbook(choices, forced.holding_everything(problem, {})).solve(problem), "optimal", -3
+    )
 
 
 @pytest.mark.parametrize(
@@ -132,7 +128,7 @@ def test_a_model_that_is_unbounded_only_while_rows_are_held_back(choices):
 )
 def test_odd_problems(foreign, problem, status, optimum):
     choices = LEAN_SCIP | {"rounded_start": "sub-mip", "predicted_start": "local-search", "lazy_rows": "loop"}
-    for playbook in (None, playbook_of(choices, holding_everything(problem, foreign))):
+    for playbook in (None, forced.playbook(choices, forced.holding_everything(problem, foreign))):
         assert_solved(problem, seasoned.solve(problem, playbook), status, optimum)
 
 
@@ -149,7 +145,7 @@ def test_an_answer_that_fails_the_check_is_solved_again_the_default_way(monkeypa
     problem = SetCover(rows=60, columns=120).instance(0)
     optimum = seasoned.solve(problem).objective
     monkeypatch.setattr(get_solver("scip"), "solve", lambda request: lie)
-    result = playbook_of(LEAN_SCIP, {}).solve(problem)
+    result = forced.playbook(LEAN_SCIP, {}).solve(problem)
     assert_solved(problem, result, "optimal", optimum)
     assert result.solver == "HiGHS"
 
@@ -163,7 +159,7 @@ def test_when_no_solver_passes_the_check_that_is_an_error(monkeypatch):
 
 def test_a_model_unlike_the_history_is_solved_the_default_way_with_one_line(foreign):
     covers = [SetCover(rows=40, columns=80).instance(index) for index in range(5)]
-    playbook = playbook_of(LEAN_SCIP, foreign, like=covers[:4])
+    playbook = forced.playbook(LEAN_SCIP, foreign, like=covers[:4])
     assert (playbook.solve(covers[4]).solver, playbook.solve(covers[4]).notes) == ("SCIP", ())
     for other in (Auctions(items=20, bids=60), FacilityLocation(customers=8, facilities=8)):
         result = playbook.solve(other.instance(0))
@@ -182,8 +178,8 @@ def test_a_plan_that_finds_nothing_does_not_cost_a_feasible_answer_under_a_time_
 
     monkeypatch.setattr(get_solver("scip"), "solve", stall)
     problem = UnitCommitment(buses=20, units=8, hours=6).instance(0)
-    playbook = playbook_of(
-        {"solver": "scip", "lazy_rows": "loop"}, holding_everything(problem, {}), None, first_solution_seconds
+    playbook = forced.playbook(
+        {"solver": "scip", "lazy_rows": "loop"}, forced.holding_everything(problem, {}), (), first_solution_seconds
     )
     result = playbook.solve(problem, time_limit=2)
     assert result.status in ("feasible", "optimal")

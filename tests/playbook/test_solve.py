@@ -3,9 +3,10 @@
 import math
 from dataclasses import replace
 
+import forced
 import numpy as np
 import pytest
-from witnesses import fit_tactics, is_feasible, playbook_of, problem_of
+from witnesses import is_feasible, problem_of
 
 import seasoned
 from seasoned.families import FacilityLocation, SetCover
@@ -21,7 +22,7 @@ def test_a_rerun_gives_the_same_values(how):
     covers = [
         replace(one := SetCover(rows=80, columns=120).instance(index), cost=one.cost * 0 + 1) for index in range(4)
     ]
-    playbook = playbook_of(LEAN_SCIP | {"predicted_start": how}, fit_tactics(covers[:3]))
+    playbook = forced.playbook(LEAN_SCIP | {"predicted_start": how}, forced.fit(covers[:3]))
     assert playbook.solve(covers[3]).values == playbook.solve(covers[3]).values
 
 
@@ -33,7 +34,7 @@ def test_a_time_limit_gives_a_checked_solution_and_a_bound():
 
 
 def test_a_playbook_remembers_its_limits_until_others_are_given():
-    playbook = replace(playbook_of({}, {}), limits=Limits(gap=0.9, time_limit=1e-9))
+    playbook = replace(forced.playbook({}, {}), limits=Limits(gap=0.9, time_limit=1e-9))
     assert playbook.solve(HARD).status == "unknown"
     loose = playbook.solve(HARD, time_limit=math.inf)
     assert loose.status == "optimal"

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+import forced
 import numpy as np
 import pytest
-from witnesses import fit_tactics
 
 import seasoned
 from seasoned.families import Forest, SetCover, UnitCommitment
@@ -31,7 +31,7 @@ def start_from(tactic, problem, how):
 
 @pytest.fixture(scope="module")
 def grid_tactics():
-    return fit_tactics([GRID.instance(index, 1) for index in range(8)])
+    return forced.fit([GRID.instance(index, 1) for index in range(8)])
 
 
 def test_line_limits_are_held_back_whatever_the_names_and_the_hour(grid_tactics):
@@ -45,7 +45,7 @@ def test_line_limits_are_held_back_whatever_the_names_and_the_hour(grid_tactics)
 
 
 def test_rows_that_mostly_matter_are_not_held_back():
-    assert "lazy_rows" not in fit_tactics([SetCover(rows=60, columns=300).instance(index) for index in range(3)])
+    assert "lazy_rows" not in forced.fit([SetCover(rows=60, columns=300).instance(index) for index in range(3)])
 
 
 @pytest.mark.parametrize("name", ["nearest_start", "predicted_start", "rounded_start"])
@@ -58,7 +58,7 @@ def test_a_sub_mip_around_the_guess_is_nearly_optimal(grid_tactics, name):
 
 @pytest.mark.parametrize("name", ["nearest_start", "predicted_start", "rounded_start"])
 def test_a_local_search_reaches_the_optimum_of_a_cover_of_another_size(name):
-    tactic = fit_tactics([SetCover(rows=60, columns=120).instance(index) for index in range(3)])[name]
+    tactic = forced.fit([SetCover(rows=60, columns=120).instance(index) for index in range(3)])[name]
     problem = SetCover(rows=150, columns=300).instance(9)
     assert start_from(tactic, problem, "local-search") == seasoned.solve(problem).objective
 
@@ -87,5 +87,5 @@ def test_columns_match_when_some_have_gone():
 
 def test_the_nearest_past_solution_of_a_past_problem_is_its_own():
     problems = [Forest(parcels=40).instance(index) for index in range(4)]
-    votes = fit_tactics(problems)["nearest_start"].votes(Layout.of(generic(problems[2])))
+    votes = forced.fit(problems)["nearest_start"].votes(Layout.of(generic(problems[2])))
     assert votes[0].tolist() == seasoned.solve(problems[2]).x.tolist()

@@ -18,6 +18,7 @@ from seasoned.tuning.vectors import VectorSpace
 
 GROUP_SHARE = 0.5  # Of a search's time, the most that goes to groups of settings alone.
 CAP_GROWTH = 4
+MOST_FORFEITS = 40  # Challengers in a row that lose without a run, as all do when the incumbent costs next to nothing.
 PATIENCE = 1.2  # The incumbent's next instance is due after this many challengers' runs for each one that it has.
 
 
@@ -173,7 +174,9 @@ class Tuner:
         if unseen is not None and not self._growing and (len(runs) < 2 or self._credit >= due):
             self._growing, self._credit = True, 0.0
             return None, Trial(self.incumbent, unseen, self.results.cutoff)
-        while runs and (config := challenger()):
+        for _ in range(MOST_FORFEITS if runs else 0):
+            if not (config := challenger()):
+                break
             if any(race.challenger == config for race in self._races):
                 continue
             self._races.append(race := Race(config, self._instances, self._rng))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Collection, Sequence
 
 import numpy as np
-from ConfigSpace import CategoricalHyperparameter, Configuration, ConfigurationSpace, Constant, OrdinalHyperparameter
+from ConfigSpace import CategoricalHyperparameter, ConfigurationSpace, Constant, OrdinalHyperparameter
 from numpy.typing import NDArray
 
 from seasoned.tuning.racing import Config, key_of
@@ -20,6 +21,7 @@ class VectorSpace:
         self._defaults = np.array(
             [parameter.to_vector(parameter.default_value) for parameter in self._parameters], float
         )
+        self._value = functools.lru_cache(4096)(self._look_up)  # ConfigSpace takes far longer than the forest.
         self._encoded: dict[str, Vectors] = {}
 
     def encode(self, configs: Sequence[Config]) -> Vectors:
@@ -31,8 +33,8 @@ class VectorSpace:
         return np.array([self._encoded[key_of(config)] for config in configs])
 
     def decode(self, vector: Vectors) -> Config:
-        values = Configuration(self.space, vector=vector)
-        return {name: value.item() if isinstance(value, np.generic) else value for name, value in values.items()}
+        active = np.flatnonzero(~np.isnan(vector)).tolist()
+        return {self._parameters[index].name: self._value(index, vector[index]) for index in active}
 
     def complete(self, config: Config) -> Config:
         return self.decode(self.encode([config])[0])
@@ -71,6 +73,10 @@ class VectorSpace:
             for parameter, values in zip(self._parameters, vectors.T, strict=True)
         ]
         return np.hstack(columns).astype(np.float32)
+
+    def _look_up(self, index: int, position: float) -> object:
+        value = self._parameters[index].to_value(position)
+        return value.item() if isinstance(value, np.generic) else value
 
     def _settled(self, vectors: Vectors) -> Vectors:
         vectors = np.where(np.isnan(vectors), self._defaults, vectors)

@@ -80,8 +80,8 @@ class Contest:
                 else "or a time limit to learn the best gap for"
             )
             raise InputError(
-                f"A budget of {workshop.budget:g} s is too small for these models: no solve finished in {longest:.1f} s. "
-                f"Give at least {needed:.0f} s, {remedy}."
+                f"A budget of {workshop.budget:g} s is too small for these models: "
+                f"no solve finished in {longest:.1f} s. Give at least {needed:.0f} s, {remedy}."
             )
         if (needed := SOLVES_NEEDED * self.solve_seconds / workers) > 1.2 * workshop.budget:
             workshop.report(
