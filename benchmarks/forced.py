@@ -9,7 +9,7 @@ from seasoned.features.signatures import row_kinds
 from seasoned.playbook.evidence import Evidence
 from seasoned.playbook.learning import jobs
 from seasoned.playbook.likeness import Likeness
-from seasoned.playbook.plan import Plan
+from seasoned.playbook.plan import Plan, Rival
 from seasoned.playbook.playbook import Playbook, solve
 from seasoned.playbook.tactics import TACTICS, Tactic
 from seasoned.playbook.tactics.lazy_rows import LazyRows
@@ -39,4 +39,6 @@ def playbook(
 ) -> Playbook:
     """Unless it is `like` some problems, it follows the plan on every problem."""
     likeness = Likeness.of(like) if like else Likeness({}, [block.label for block in get_args(Block)])
-    return Playbook(Plan(choices, tactics, first_solution_seconds), Limits(), likeness, Evidence(None, 0, 0, 0.0, 0))
+    return Playbook(
+        Plan(choices, tactics, Rival("highs", first_solution_seconds)), Limits(), likeness, Evidence(None, 0, 0, 0.0, 0)
+    )

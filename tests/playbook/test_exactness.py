@@ -184,3 +184,37 @@ def test_a_plan_that_finds_nothing_does_not_cost_a_feasible_answer_under_a_time_
     result = playbook.solve(problem, time_limit=2)
     assert result.status in ("feasible", "optimal")
     assert is_feasible(problem, result.x)
+
+
+BUDGET = problem_of(
+    [10, 10, 11], [[2500001, 2500001, 2600000], [1, 0, 1], [0, 1, 1]], row_upper=[5e6, 1, 1], upper=1, maximize=True
+)
+
+
+@pytest.mark.parametrize("choices", [{"lazy_rows": "loop"}, {"lazy_rows": "loop", "rounded_start": "local-search"}, {}])
+def test_a_row_of_millions_is_not_overdrawn_by_a_few_units(foreign, choices):
+    playbook = forced.playbook(choices, forced.holding_everything(BUDGET, foreign))
+    assert playbook.solve(BUDGET).objective == playbook.solve(BUDGET, start={"x0": 1, "x1": 1, "x2": 0}).objective == 11
+
+
+@pytest.mark.parametrize("large", [2000.1, 2000000.1])
+def test_rounding_in_the_sides_left_by_settled_columns_loses_no_solution(large):
+    matrix = [[large, 0.2, 0.2, 0.21], [0, 1, 0, 1], [0, 0, 1, 1]]
+    problem = problem_of([1000, 3, 3, 4], matrix, row_upper=[round(large + 0.4, 1), 1, 1], upper=1, maximize=True)
+    assert forced.playbook({"solver": "cpsat"}, {}).solve(problem, start={"x0": 1, "x3": 1}).objective == 1006
+
+
+def test_a_bound_that_is_whole_but_for_rounding_counts_as_whole():
+    assert seasoned.solve(problem_of([-1], [], upper=2.9999999)).objective == -3
+    assert seasoned.solve(problem_of([1], [], lower=0.99999999, upper=0.99999999)).objective == 1
+
+
+def test_tiny_costs_do_not_make_a_poor_start_optimal(foreign):
+    problem = problem_of([6e-7, 5e-7, 5e-7], [[6, 5, 5]], row_upper=10.9, upper=1, maximize=True)
+    playbook = forced.playbook({"rounded_start": "local-search"}, foreign)
+    assert playbook.solve(problem, start={"x0": 1, "x1": 0, "x2": 0}).objective == pytest.approx(1e-6)
+
+
+def test_an_unbounded_quadratic_objective_is_unbounded(tmp_path):
+    (tmp_path / "bowl.lp").write_text("Minimize\n x + [ - 2 x ^ 2 ] / 2\nSubject To\n x + y >= 1\nEnd\n")
+    assert seasoned.solve(tmp_path / "bowl.lp").status == "unbounded"

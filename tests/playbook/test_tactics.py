@@ -89,3 +89,14 @@ def test_the_nearest_past_solution_of_a_past_problem_is_its_own():
     problems = [Forest(parcels=40).instance(index) for index in range(4)]
     votes = forced.fit(problems)["nearest_start"].votes(Layout.of(generic(problems[2])))
     assert votes[0].tolist() == seasoned.solve(problems[2]).x.tolist()
+
+
+def test_when_the_horizon_rolls_a_column_is_paired_with_the_hour_of_like_load():
+    grid = UnitCommitment(buses=10, units=4, hours=24, step=6)
+    past, today = grid.instance(0), grid.instance(1)
+    partners, _ = Layout.of(generic(today)).match(Layout.of(generic(past)))
+    hours = [np.array([int(name.split("_")[2]) for name in one.column_names[: 4 * 24]]) for one in (past, today)]
+    loads = [one.row_lower[[name.startswith("balance") for name in one.row_names]] for one in (past, today)]
+    paired = loads[0][hours[0][partners[: 4 * 24]]]
+    now = loads[1][hours[1] - 6]
+    assert np.abs(paired - now).mean() < 0.6 * np.abs(loads[0] - loads[1]).mean()

@@ -49,7 +49,7 @@ def tune(trials, journal=None, **options):
     algorithm = Algorithm()
     with Runner(1, journal=journal) as runner:
         tuner = Tuner(make_space(), algorithm, runner, instances=8, cutoff=CUTOFF)
-        tuner.search(1e5, done=lambda: len(algorithm.trials) >= trials, **options)
+        tuner.search(1e5, spare=lambda: 1e5 * (len(algorithm.trials) < trials), **options)
     return tuner, algorithm.trials
 
 
@@ -103,9 +103,7 @@ def test_scouting_finds_a_plan_that_finishes_without_waiting_for_the_default():
     algorithm = Algorithm()
     with Runner(1) as runner:
         tuner = Tuner(make_space(), algorithm, runner, instances=1, cutoff=CUTOFF)
-        assert tuner.scout(
-            [{}, {"method": "broken"}, {"method": "fancy", "rate": 0.003, "depth": 12}], 1e5, first_cap=1
-        )
+        assert tuner.scout([{}, {"method": "broken"}], [{}, {"method": "fancy", "rate": 0.003, "depth": 12}], 1e5, 1)
         assert tuner.incumbent["method"] == "fancy"
         assert max(trial.cap for trial in algorithm.trials) == 4
         assert [run.censored for _, run in tuner.evaluate([Trial(tuner.space.complete({}), 0, 100)])] == [False]
@@ -118,3 +116,13 @@ def test_the_forest_places_censored_runs_above_their_caps():
     low, high = forest.predict(np.array([[0.1], [0.9]], np.float32))[0]
     assert low == pytest.approx(0.3, abs=0.1)
     assert high > 1.3
+
+
+def test_an_instance_that_nothing_solves_takes_the_cutoff_only_once(monkeypatch):
+    honest = true_seconds
+    monkeypatch.setitem(
+        globals(), "true_seconds", lambda config, instance=0: 1e9 if instance == 1 else honest(config, instance)
+    )
+    tuner, trials = tune(150)
+    assert honest(tuner.incumbent) < 0.5 * honest(tuner.space.complete({}))
+    assert sum(trial.instance == 1 and trial.cap == CUTOFF for trial in trials) == 1

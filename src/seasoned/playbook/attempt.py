@@ -12,15 +12,17 @@ import numpy as np
 from seasoned.playbook.reduced_costs import DualBound
 from seasoned.problem import Floats, Mask, Problem, Status
 from seasoned.problem.blocks import QuadraticObjective
-from seasoned.problem.check import TOLERANCE, first_violation, snapped
+from seasoned.problem.check import TOLERANCE, first_violation, snapped, with_whole_bounds
 from seasoned.problem.held_rows import HeldRows
 from seasoned.solvers import Answer, Clock, Limits
-from seasoned.solvers.protocol import ABSOLUTE_GAP
+from seasoned.solvers.protocol import absolute_gap
 
 if TYPE_CHECKING:
     from seasoned.solvers.relaxation import LpSolution
 
 logger = logging.getLogger("seasoned")
+
+REPAIR_SECONDS = 1.0
 
 
 @dataclass(eq=False)
@@ -37,10 +39,12 @@ class Attempt:
     verdict: Status | None = None  # Set once there is nothing left to do.
     solver: str = ""
     notes: list[str] = field(default_factory=list)
+    strict: bool = True  # Only a solver at its defaults, on all the rows, is held to no more than its own tolerance.
     held: HeldRows = field(init=False)
     lazy_callback: bool = False  # Whether held rows are added inside the solver's search, where it can do that.
 
     def __post_init__(self) -> None:
+        self.problem = with_whole_bounds(self.problem)
         self.held = HeldRows(self.problem, np.zeros(self.problem.num_rows, bool))
 
     @property
@@ -57,7 +61,7 @@ class Attempt:
 
     def offer(self, point: Floats | None) -> bool:
         """Keep a point if it is feasible and the best so far. Returns whether it is feasible."""
-        if point is None or first_violation(self.problem, x := snapped(self.problem, point)):
+        if point is None or first_violation(self.problem, x := snapped(self.problem, point), strict=self.strict):
             return False
         objective = self.problem.objective(x)
         if self.objective is None or self.problem.sign * (objective - self.objective) < 0:
@@ -72,7 +76,8 @@ class Attempt:
         if self.problem.integer.all() or self.problem.blocks:
             return False
         fixed = self.problem.with_fixed(self.problem.integer, snapped(self.problem, point))
-        lp = self.relax(fixed)
+        # At the time limit, this point may be all that there is to show for it.
+        lp = self.relax(fixed, Clock().within(REPAIR_SECONDS) if self.clock.stopped else self.clock)
         return lp is not None and self.offer(lp.x)
 
     def accept(self, answer: Answer) -> None:
@@ -86,15 +91,15 @@ class Attempt:
             if not self._beats(claimed, self.objective):
                 self.verdict = "optimal"
 
-    def relax(self, problem: Problem) -> LpSolution | None:
+    def relax(self, problem: Problem, clock: Clock) -> LpSolution | None:
         from seasoned.solvers.relaxation import solve_relaxation  # A plan for SCIP alone need not import HiGHS.
 
-        return solve_relaxation(problem, self.clock, self.held)
+        return solve_relaxation(problem, clock, self.held)
 
     @cached_property
     def lp(self) -> LpSolution | None:
         """The optimum of the linear relaxation. Solving it releases the held rows that it needs."""
-        lp = self.relax(self.problem)
+        lp = self.relax(self.problem, self.clock)
         if lp is None:
             self.held.mask[:] = False  # They may be all that bounds it.
         return lp
@@ -134,6 +139,6 @@ class Attempt:
         if self._beats(self.objective, self.bound):
             self.bound = None  # A later solution refutes it.
         elif (gap := self.problem.sign * (self.objective - self.bound)) <= max(
-            self.limits.gap * abs(self.objective), ABSOLUTE_GAP
+            self.limits.gap * abs(self.objective), absolute_gap(self.problem)
         ):
             self.verdict, self.bound = "optimal", self.bound if gap > 0 else self.objective

@@ -8,7 +8,6 @@ from seasoned.playbook import flips
 from seasoned.playbook.reduced_costs import objective_step
 from seasoned.problem import Floats, Problem, SparseRows
 from seasoned.solvers import Clock
-from seasoned.solvers.protocol import rounded_bounds
 
 
 def improve(
@@ -18,7 +17,7 @@ def improve(
 
     Each column chooses between two neighbouring whole values around its guess.
     """
-    lower, upper = rounded_bounds(problem)
+    lower, upper = problem.lower, problem.upper
     low = np.maximum(np.minimum(np.floor(guess), upper - 1), lower)
     fixed = low + 1 > upper
     choices = problem.without_fixed(fixed, low)

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seasoned.features.signatures import Hashes, column_colours, column_data, column_kinds, mixed, name_hashes
-from seasoned.problem import Ints, Problem
+from seasoned.problem import Floats, Ints, Problem
 from seasoned.storage import checked_array
 
 LEVELS, DATA = 5, 4
+SORTING_HANDICAP = 2
 LONG_ROW = 32
 UNMATCHED = 1.0  # The distance of a column without a partner, and the most that any column counts.
 
@@ -50,12 +51,24 @@ class Layout:
         """Each column's partner in `past` or -1, and how far apart the partners' data are on average.
 
         Generic names such as `x17` match after any renumbering, so names are trusted only if the columns that
-        they pair are as alike as those that structure alone pairs.
+        they pair are as alike as those that structure alone pairs. When a horizon rolls, neither is right: among
+        columns of equal structure, the partner is the one that met the same load, at whatever hour.
         """
         by_structure = self._pair(self.colours, past.colours)
         by_name = self._pair(np.vstack([self.names, self.colours]), np.vstack([past.names, past.colours]))
-        named, structural = self._distance(past, by_name), self._distance(past, by_structure)
-        return (by_name, named) if named <= structural else (by_structure, structural)
+        ours, theirs = self._order_by_data(), past._order_by_data()
+        by_data, ranked = np.empty_like(by_name), self._pair(self.colours[:, ours], past.colours[:, theirs])
+        by_data[ours] = np.where(ranked < 0, -1, theirs[ranked])
+        # Sorting brings any two lists closer together, so it must do much better to be believed.
+        pairings = [(by_name, 1), (by_structure, 1), (by_data, SORTING_HANDICAP)]
+        scored = [(partners, handicap * self._distance(past, partners)) for partners, handicap in pairings]
+        return min(scored, key=lambda pairing: pairing[1])
+
+    def _order_by_data(self) -> Ints:
+        return np.argsort((self.data / self._spread()).sum(axis=1), kind="stable")
+
+    def _spread(self) -> Floats:
+        return self.data.astype(float).std(axis=0) + 1e-9
 
     @staticmethod
     def _pair(levels: Hashes, past_levels: Hashes) -> Ints:
@@ -71,8 +84,7 @@ class Layout:
         return partners
 
     def _distance(self, past: Layout, partners: Ints) -> float:
-        spread = self.data.astype(float).std(axis=0) + 1e-9
-        apart = np.minimum(np.abs(self.data - past.data[partners]) / spread, UNMATCHED).mean(axis=1)
+        apart = np.minimum(np.abs(self.data - past.data[partners]) / self._spread(), UNMATCHED).mean(axis=1)
         return float(np.where(partners < 0, UNMATCHED, apart).mean())
 
 

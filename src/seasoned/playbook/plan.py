@@ -10,7 +10,7 @@ from seasoned.playbook.attempt import Attempt
 from seasoned.playbook.options import Choices
 from seasoned.playbook.proving import prove, solve_by_default
 from seasoned.playbook.tactics import TACTICS, Tactic
-from seasoned.solvers import get_solver
+from seasoned.solvers import LABELS, default_solvers, get_solver
 
 OPTIONS = {
     option.name: option
@@ -20,13 +20,25 @@ START_SHARE = 0.4  # Of a time limit, the most that goes to finding a start.
 GRACE_SHARE = 0.25
 
 
+@dataclass(frozen=True)
+class Rival:
+    """The faster default solver on the history, and the longest that it took to find any solution, if it always did."""
+
+    solver: str = "highs"
+    first_solution_seconds: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.solver not in LABELS or not (self.first_solution_seconds or 0) >= 0:
+            raise ValueError("the default solver's record is not valid")
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
     """Options that `choices` leaves out are at their defaults."""
 
     choices: Choices = field(default_factory=dict)
     tactics: Mapping[str, Tactic] = field(default_factory=dict)
-    first_solution_seconds: float | None = None  # The longest that the default solver took to find any solution.
+    rival: Rival = Rival()
 
     def __post_init__(self) -> None:
         for name, value in self.choices.items():
@@ -63,20 +75,22 @@ class Plan:
     def run(self, attempt: Attempt) -> None:
         """Follow the plan. The attempt may be left unfinished, for the default way to take over."""
         limit, clock = attempt.limits.time_limit, attempt.clock
-        if limit is not None and attempt.x is None and not self.is_default:
+        if self.is_default and self.solver in default_solvers(attempt.problem):
+            solve_by_default(attempt, self.solver)
+            return
+        if limit is not None and attempt.x is None:
             # Held rows and lean settings may find nothing by the limit where the default solver would. So while
             # there is no solution, the plan may use only time that the default solver can spare.
-            spare = limit - 2 * (limit if self.first_solution_seconds is None else self.first_solution_seconds)
-            grace = clock.within(min(GRACE_SHARE * limit, spare))
+            needed = limit if self.rival.first_solution_seconds is None else self.rival.first_solution_seconds
+            grace = clock.within(min(GRACE_SHARE * limit, limit - 2 * needed))
             try:
                 attempt.clock = clock.until(lambda: attempt.x is None and not grace.remaining)
                 self._follow(attempt)
-                if attempt.x is not None:
-                    return
-                attempt.clock = clock.until(lambda: attempt.x is not None)
-                solve_by_default(attempt)
             finally:
                 attempt.clock = clock
+            if attempt.x is not None:
+                return
+            solve_by_default(attempt, self.rival.solver, any_solution=True)
         self._follow(attempt)
 
     def prepare(self, attempt: Attempt) -> None:

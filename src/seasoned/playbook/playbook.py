@@ -13,7 +13,7 @@ from seasoned.errors import InputError
 from seasoned.playbook.attempt import Attempt
 from seasoned.playbook.evidence import Evidence
 from seasoned.playbook.likeness import Likeness
-from seasoned.playbook.plan import Plan
+from seasoned.playbook.plan import Plan, Rival
 from seasoned.playbook.solving import carry_out, result_of, start_vector
 from seasoned.playbook.tactics import TACTICS
 from seasoned.problem import Floats, Problem, Result
@@ -66,8 +66,7 @@ def load(path: PathLike) -> Playbook:
 
     def build(saved: dict[str, Any]) -> Playbook:
         tactics = {name: TACTICS[name](**state) for name, state in saved["plan"]["tactics"].items()}
-        first_solution = saved["plan"]["first_solution_seconds"]
-        plan = Plan(saved["plan"]["choices"], tactics, None if first_solution is None else float(first_solution))
+        plan = Plan(saved["plan"]["choices"], tactics, Rival(**saved["plan"]["rival"]))
         return Playbook(
             plan, Limits(**saved["limits"]), Likeness(**saved["likeness"]), Evidence.from_saved(saved["evidence"])
         )

@@ -14,8 +14,8 @@ from seasoned.problem.blocks import QuadraticObjective
 from seasoned.problem.check import first_violation
 from seasoned.problem.held_rows import HeldRows
 from seasoned.solvers import LABELS, Answer, Request, Settings, default_solvers, get_solver
-from seasoned.solvers.protocol import rounded_bounds
 
+LARGE_TERM = 1e5
 MOST_ROUNDS = 8  # Of solve, check and add. After that, holding rows back has plainly failed.
 
 
@@ -35,7 +35,8 @@ def solve_part(attempt: Attempt, name: str, request: Request, fixed: Mask, value
     """Solve with some columns fixed, again and again until no held row is violated. Answers have all columns."""
     problem, solver = attempt.problem, get_solver(name)
     whole = np.zeros(problem.num_columns) if values is None else values
-    if problem.blocks or not fixed.any():
+    # Moving large terms to the other side of a row would round away more than the tolerance.
+    if problem.blocks or not fixed.any() or np.abs(problem.matrix @ (whole * fixed)).max(initial=0) > LARGE_TERM:
         part, free = problem.with_fixed(fixed, whole), np.ones(problem.num_columns, bool)
     else:
         part, free = problem.without_fixed(fixed, whole), ~fixed
@@ -71,30 +72,20 @@ def solve_part(attempt: Attempt, name: str, request: Request, fixed: Mask, value
             return
 
 
-def solve_by_default(attempt: Attempt, first: str | None = None) -> None:
+def solve_by_default(attempt: Attempt, first: str | None = None, *, any_solution: bool = False) -> None:
     """Solve the whole problem at a solver's defaults. If its answer fails the check, try harder, then another."""
     problem = attempt.problem
     attempt.held.mask[:] = False
-    solvers = [first] if first else default_solvers(problem)
-    for name, strict in [(name, strict) for name in solvers for strict in (False, True)]:
+    solvers = sorted(default_solvers(problem), key=lambda name: name != first)
+    for name, tight in [(name, tight) for name in solvers for tight in (False, True)]:
         if attempt.over:
             return
-        attempt.solver = name
-        request = Request(problem, attempt.limits, attempt.clock, start=attempt.x, strict=strict, log=attempt.log)
-        answer = _ask(name, replace(request, on_solution=attempt.offer if attempt.clock.alarms else None))
-        if answer.status == "no_optimum":
-            # Unbounded means that there is a solution, and solvers say so without having seen one.
-            answer = _ask(name, replace(request, problem=_without_objective(problem)))
-            if answer.x is not None and attempt.offer_repaired(answer.x):
-                attempt.verdict, attempt.x, attempt.objective, attempt.bound = "unbounded", None, None, None
+        attempt.solver, attempt.strict = name, False
+        try:
+            if _run_default(attempt, name, tight, any_solution):
                 return
-            answer = replace(answer, x=None, bound=None)
-        if answer.status in ("infeasible", "no_optimum") and attempt.x is None:
-            attempt.verdict, attempt.bound = "infeasible", None
-            return
-        attempt.accept(answer)
-        if answer.status == "stopped" or attempt.over:
-            return
+        finally:
+            attempt.strict = True
         attempt.bound = None
     if attempt.x is None:
         raise SolverError(
@@ -104,9 +95,35 @@ def solve_by_default(attempt: Attempt, first: str | None = None) -> None:
     attempt.note("no solver's proof of optimality passes the check. The model may be badly scaled.")
 
 
+def _run_default(attempt: Attempt, name: str, tight: bool, any_solution: bool) -> bool:
+    """Returns whether that settles it."""
+    problem, clock = attempt.problem, attempt.clock
+    request = Request(problem, attempt.limits, clock, start=attempt.x, tight=tight, log=attempt.log)
+    if any_solution:
+        # The first alone is kept: what else the solver finds before it stops differs from run to run.
+        request = replace(request, clock=clock.until(lambda: attempt.x is not None))
+        answer = _ask(name, replace(request, on_solution=lambda x: attempt.x is None and attempt.offer(x)))
+        if attempt.x is not None:
+            return True
+    else:
+        answer = _ask(name, replace(request, on_solution=attempt.offer if clock.alarms else None))
+    if answer.status == "no_optimum":
+        # Unbounded means that there is a solution, and solvers say so without having seen one.
+        answer = _ask(name, replace(request, problem=_without_objective(problem)))
+        if answer.x is not None and attempt.offer_repaired(answer.x):
+            attempt.verdict, attempt.x, attempt.objective, attempt.bound = "unbounded", None, None, None
+            return True
+        answer = replace(answer, x=None, bound=None)
+    if answer.status in ("infeasible", "no_optimum") and attempt.x is None:
+        attempt.verdict, attempt.bound = "infeasible", None
+        return True
+    attempt.accept(answer)
+    return answer.status == "stopped" or attempt.over
+
+
 def _ask(name: str, request: Request) -> Answer:
     problem = request.problem
-    if np.greater(*rounded_bounds(problem)).any() or (problem.row_lower > problem.row_upper).any():
+    if (problem.lower > problem.upper).any() or (problem.row_lower > problem.row_upper).any():
         return Answer("infeasible")
     if not problem.num_columns:
         x = np.zeros(0)

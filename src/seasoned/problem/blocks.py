@@ -14,9 +14,9 @@ import numpy as np
 from seasoned.problem.sparse import Floats, Ints, Mask, SparseRows
 
 
-def excess(value: Floats, lower: Floats, upper: Floats) -> Floats:
-    """How far each value lies outside its range: absolute up to 1, and relative to the value beyond."""
-    return np.maximum(np.maximum(lower - value, value - upper), 0) / np.maximum(np.abs(value), 1)
+def excess(value: Floats, lower: Floats, upper: Floats, unit: float = 1) -> Floats:
+    """How far each value lies outside its range: absolute up to a size of `unit`, and in proportion beyond."""
+    return np.maximum(np.maximum(lower - value, value - upper), 0) / np.maximum(np.abs(value) / unit, 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,8 +10,11 @@ from seasoned.problem.blocks import excess
 from seasoned.problem.model import Problem
 from seasoned.problem.sparse import Floats
 
-# Absolute for values up to 1, and relative beyond. It is the default of both SCIP and HiGHS.
+# Absolute for values up to 1, and relative beyond, as in SCIP. HiGHS takes the same number as absolute throughout.
 TOLERANCE = 1e-6
+# On a budget of millions a relative tolerance forgives whole units, and a search would find the point that takes them.
+# So the strict check is absolute for rows up to this size, and forgives only rounding beyond it.
+STRICT_UNIT = 1e6
 
 
 @dataclass(frozen=True)
@@ -24,18 +27,28 @@ class Violation:
         return f"{self.what} {self.name} is violated by {self.amount:.3g}"
 
 
-def first_violation(problem: Problem, x: Floats) -> Violation | None:
+def first_violation(problem: Problem, x: Floats, *, strict: bool = True) -> Violation | None:
     """The worst violation of the first kind that `x` has, or None if it is feasible."""
+    unit = STRICT_UNIT if strict else 1
     for what, names, amounts in (
         ("the bound of", problem.column_names, excess(x, problem.lower, problem.upper)),
         ("integrality of", problem.column_names, np.abs(x - np.round(x)) * problem.integer),
-        ("row", problem.row_names, excess(problem.matrix @ x, problem.row_lower, problem.row_upper)),
+        ("row", problem.row_names, excess(problem.matrix @ x, problem.row_lower, problem.row_upper, unit)),
         *((block.label, block.names, block.violations(x)) for block in problem.blocks),
     ):
         if not (amounts <= TOLERANCE).all():  # Written so that NaN fails.
             worst = int(amounts.argmax())
             return Violation(what, names[worst], float(amounts[worst]))
     return None
+
+
+def with_whole_bounds(problem: Problem) -> Problem:
+    """The same problem, with the bounds of integer columns at the whole numbers that solvers take them for."""
+    return replace(
+        problem,
+        lower=np.where(problem.integer, np.ceil(problem.lower - TOLERANCE) + 0.0, problem.lower),
+        upper=np.where(problem.integer, np.floor(problem.upper + TOLERANCE), problem.upper),
+    )
 
 
 def snapped(problem: Problem, x: Floats) -> Floats:

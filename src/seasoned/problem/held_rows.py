@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from seasoned.problem.blocks import excess
-from seasoned.problem.check import TOLERANCE
+from seasoned.problem.check import STRICT_UNIT, TOLERANCE
 from seasoned.problem.model import Problem
 from seasoned.problem.sparse import Floats, Ints, Mask
 
@@ -23,7 +23,7 @@ class HeldRows:
     def violations(self, x: Floats) -> Floats:
         if not self:
             return np.zeros(len(self.mask))
-        amounts = excess(self.problem.matrix @ x, self.problem.row_lower, self.problem.row_upper)
+        amounts = excess(self.problem.matrix @ x, self.problem.row_lower, self.problem.row_upper, STRICT_UNIT)
         return np.where(self.mask & (amounts > TOLERANCE / 2), amounts, 0)
 
     def satisfied(self, x: Floats) -> bool:

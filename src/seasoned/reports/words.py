@@ -48,7 +48,7 @@ def summary(playbook: Playbook) -> Iterator[str]:
     models = f"{evidence.used} of {evidence.found} models"
     yield f"Learned from {models} in {evidence.seconds:.0f} s, with {evidence.trials} timed solves."
     if evidence.held_out is None or (playbook.plan.is_default and playbook.plan.solver == evidence.held_out.solver):
-        yield f"No speed-up: nothing clearly beat default {solver} on held-out models, so the playbook uses that."
+        yield f"No speed-up: no plan was shown to clearly beat default {solver}, so the playbook uses that."
         return
     yield verdict(evidence.held_out, "held-out")
     if evidence.payback and not evidence.held_out.timed_out:

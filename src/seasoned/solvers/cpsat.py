@@ -12,7 +12,8 @@ import numpy as np
 from ortools.sat.python import cp_model_helper as sat
 
 from seasoned.problem import Floats, Problem, SparseRows
-from seasoned.solvers.protocol import Answer, Request, rounded_bounds
+from seasoned.problem.check import TOLERANCE
+from seasoned.solvers.protocol import Answer, Request
 
 lazy_rows = False
 
@@ -49,7 +50,7 @@ class _Scaled:
 
 
 def _scale(problem: Problem) -> tuple[_Scaled, _Scaled] | None:
-    sizes = np.abs(rounded_bounds(problem)).max(axis=0, initial=1)
+    sizes = np.ceil(np.abs([problem.lower, problem.upper]).max(axis=0, initial=1))
     if problem.blocks or not problem.integer.all() or not (sizes < 2**31).all():
         return None
     rows = _Scaled.of(problem.matrix, sizes)
@@ -67,12 +68,13 @@ def solve(request: Request) -> Answer:
     if scaled is None:
         return Answer("failed")
     rows, objective = scaled
-    lower, upper = rounded_bounds(problem)
-    # The margin undoes the rounding of the product, as in 0.29 * 100 = 28.999999999999996.
+    lower, upper = problem.lower, problem.upper
+    # Sides get the tolerance that they have in any solver, or 0.29 * 100 = 28.999999999999996 would lose a point.
+    margin = np.minimum(TOLERANCE / 2 * rows.scales, 0.4)
     row_lower, row_upper = (side * rows.scales for side in (problem.row_lower, problem.row_upper))
     row_lower, row_upper = np.clip([row_lower, row_upper], -rows.reach - 1, rows.reach + 1)
-    row_lower = np.ceil(row_lower - 1e-9 - 1e-15 * np.abs(row_lower))
-    row_upper = np.floor(row_upper + 1e-9 + 1e-15 * np.abs(row_upper))
+    row_lower = np.ceil(row_lower - margin - 1e-15 * np.abs(row_lower))
+    row_upper = np.floor(row_upper + margin + 1e-15 * np.abs(row_upper))
     if (lower > upper).any() or (row_lower > row_upper).any():
         return Answer("infeasible")
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from seasoned.errors import SolverError
 from seasoned.problem import Floats, Problem
-from seasoned.solvers.protocol import ABSOLUTE_GAP, Answer, Clock, Request, Settings, finite, rounded_bounds
+from seasoned.solvers.protocol import Answer, Clock, Request, Settings, absolute_gap, finite
 
 lazy_rows = False
 
@@ -29,13 +29,13 @@ def solve(request: Request) -> Answer:
     options = {
         **request.settings,
         "mip_rel_gap": float(limits.gap),
-        "mip_abs_gap": ABSOLUTE_GAP,
+        "mip_abs_gap": absolute_gap(problem),
         "threads": int(limits.threads),
         "random_seed": int(limits.seed),
     }
     if request.nodes is not None:
         options["mip_max_nodes"] = request.nodes
-    if request.strict:
+    if request.tight:
         options |= {"mip_feasibility_tolerance": 1e-9, "primal_feasibility_tolerance": 1e-9}
     highs = load(problem, options, integer=True, log=request.log)
     if request.start is not None:
@@ -75,7 +75,7 @@ def load(problem: Problem, options: Settings, *, integer: bool, log: bool = Fals
     status = highs.passModel(
         *(problem.num_columns, problem.num_rows, problem.num_nonzeros),
         *(int(highspy.MatrixFormat.kRowwise), int(sense), problem.offset),
-        *(problem.cost, *rounded_bounds(problem), problem.row_lower, problem.row_upper),
+        *(problem.cost, problem.lower, problem.upper, problem.row_lower, problem.row_upper),
         *(matrix.starts, matrix.columns, matrix.values, problem.integer & integer),
     )
     if status == highspy.HighsStatus.kError:

@@ -18,8 +18,6 @@ from seasoned.problem import Floats, Mask, Problem
 T = TypeVar("T")
 Settings = Mapping[str, bool | int | float | str]
 
-ABSOLUTE_GAP = 1e-6  # Near an objective of zero, no relative gap can be reached.
-
 
 @dataclass(frozen=True)
 class Limits:
@@ -101,7 +99,7 @@ class Clock:
 class Request:
     """One call of a solver."""
 
-    problem: Problem
+    problem: Problem  # The bounds of its integer columns are whole numbers.
     limits: Limits = Limits()
     clock: Clock = field(default_factory=Clock)
     settings: Settings = field(default_factory=dict)
@@ -109,7 +107,7 @@ class Request:
     nodes: int | None = None  # A limit on work that, unlike time, gives the same answer on a rerun.
     lazy: Mask | None = None  # Rows to load only once violated. A solver without `lazy_rows` loads them all.
     on_solution: Callable[[Floats], object] | None = None
-    strict: bool = False  # Tighten the tolerances, after an answer that failed the check.
+    tight: bool = False  # Tighten the tolerances, after an answer that failed the check.
     log: bool = False
 
 
@@ -140,9 +138,6 @@ def finite(bound: float) -> float | None:
     return float(bound) if abs(bound) < 1e19 else None
 
 
-def rounded_bounds(problem: Problem) -> tuple[Floats, Floats]:
-    """The bounds, with those of integer columns moved in to whole numbers."""
-    return (
-        np.where(problem.integer, np.ceil(problem.lower - 1e-9), problem.lower),
-        np.where(problem.integer, np.floor(problem.upper + 1e-9), problem.upper),
-    )
+def absolute_gap(problem: Problem) -> float:
+    """Near an objective of zero, no relative gap can be reached. Where all costs are tiny, so is this."""
+    return 1e-6 * min(float(np.abs(problem.cost).max(initial=0)) or 1, 1)

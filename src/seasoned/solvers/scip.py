@@ -11,7 +11,7 @@ import pyscipopt
 from seasoned.errors import SolverError
 from seasoned.problem import Problem
 from seasoned.problem.held_rows import HeldRows
-from seasoned.solvers.protocol import ABSOLUTE_GAP, Answer, Request, finite
+from seasoned.solvers.protocol import Answer, Request, absolute_gap, finite
 from seasoned.solvers.scip_blocks import add_blocks
 from seasoned.solvers.scip_native import Native
 
@@ -57,12 +57,12 @@ def _configure(model: Any, native: Native, request: Request) -> None:
             getattr(model, method)(getattr(pyscipopt.SCIP_PARAMSETTING, str(settings.pop(name)).upper()))
     settings |= {
         "limits/gap": float(request.limits.gap),
-        "limits/absgap": ABSOLUTE_GAP,
+        "limits/absgap": absolute_gap(request.problem),
         "limits/totalnodes": -1 if request.nodes is None else request.nodes,
         "randomization/randomseedshift": int(request.limits.seed),
         "misc/catchctrlc": False,
     }
-    if request.strict:
+    if request.tight:
         settings["numerics/feastol"] = 1e-8
     model.setParams(settings)
 
@@ -106,7 +106,8 @@ def _run(model: Any, native: Native, request: Request) -> Answer:
     status = model.getStatus()
     if status == "infeasible":
         return Answer("infeasible")
-    if status in ("unbounded", "inforunbd"):
+    # On an unbounded quadratic objective, it runs a solution out to its own infinity and calls that optimal.
+    if status in ("unbounded", "inforunbd") or (model.getNSols() and finite(model.getPrimalbound()) is None):
         return Answer("no_optimum")
     proved = status in ("optimal", "gaplimit")
     return Answer("optimal" if proved else "stopped", native.best_values(), finite(model.getDualbound()))

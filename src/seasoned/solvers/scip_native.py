@@ -13,7 +13,6 @@ import pyscipopt
 
 from seasoned.errors import SolverError
 from seasoned.problem import Floats, Ints, Mask, Problem
-from seasoned.solvers.protocol import rounded_bounds
 
 INFINITY = 1e20
 OKAY, ERROR = 1, 0
@@ -79,7 +78,7 @@ class Native:
         self._callbacks: list[Any] = []
         self.scip = _capsule_pointer(model.to_ptr(False), b"scip")
         self.pointers = np.zeros(problem.num_columns, np.uintp)
-        lower, upper = np.clip(rounded_bounds(problem), -INFINITY, INFINITY)
+        lower, upper = np.clip([problem.lower, problem.upper], -INFINITY, INFINITY)
         types = np.select([~problem.integer, (lower >= 0) & (upper <= 1)], [CONTINUOUS, BINARY], INTEGER)
         variable = c_void_p()
         columns = zip(lower.tolist(), upper.tolist(), problem.cost.tolist(), types.tolist(), strict=True)

@@ -38,6 +38,10 @@ class Measurement:
     cost: float
     censored: bool = False
 
+    @property
+    def failed(self) -> bool:
+        return self.censored or self.cost == math.inf
+
 
 class Results:
     """Every measurement, by configuration and instance. Costs compare by their shifted geometric mean."""
@@ -93,15 +97,25 @@ class Race:
         A challenger that is well ahead gets several runs at once, so that later ones meet the better rival sooner.
         """
         rival, own = results.log_costs(incumbent), results.of(self.challenger)
+        lost = {instance for instance, run in results.of(incumbent).items() if run.failed}
+        quick = 2 * math.exp(max((cost for instance, cost in rival.items() if instance not in lost), default=math.inf))
         behind, count, waiting = 0.0, 0, 0
         # Cheap instances tend to come first, so that most losers cost little.
         for instance in sorted(rival, key=lambda index: rival[index] - self._luck[index]):
             if instance in self.running:
                 waiting += 1
                 continue
+            if instance in lost:
+                # Matching a failure proves nothing and takes the whole cutoff. Only a quick success counts.
+                trial = Trial(self.challenger, instance, min(quick, results.cutoff))
+                if not results.answers(trial):
+                    return None if waiting else trial
+                if not own[instance].failed:
+                    behind += results.log_cost(own[instance]) - rival[instance]
+                continue
             count += 1
             allowed = HEAD_START - GAIN_PER_RUN * count
-            if count == len(rival):
+            if count == len(rival) - len(lost):
                 allowed = min(allowed, -LEAST_GAIN * count)
             cap = math.exp(rival[instance] + allowed - behind) - results.shift
             trial = Trial(self.challenger, instance, min(cap, results.cutoff))
@@ -109,11 +123,6 @@ class Race:
                 return trial if not waiting or behind < -HEAD_START * waiting else None
             if cap > 0:
                 behind += results.log_cost(own[instance]) - rival[instance]
-            if (
-                cap <= 0
-                or behind > allowed
-                or own[instance].cost == math.inf
-                or (own[instance].censored and cap < results.cutoff)
-            ):
+            if cap <= 0 or behind > allowed or own[instance].failed:
                 return None if waiting else False
-        return None if waiting else True
+        return None if waiting else behind < 0

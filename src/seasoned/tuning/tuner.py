@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -75,28 +75,31 @@ class Tuner:
         logs = list(self.results.log_costs(self.incumbent).values())
         return math.exp(np.mean(logs)) - self.results.shift if logs else math.inf
 
-    def scout(self, configs: Iterable[Config], seconds: float, first_cap: float) -> bool:
-        """Find a first incumbent under growing caps, without waiting for a slow one. False if nothing finished."""
+    def scout(self, configs: Sequence[Config], fallbacks: Sequence[Config], seconds: float, first_cap: float) -> bool:
+        """Find a first incumbent: any of `configs` under a short cap, or else of `fallbacks` under growing ones.
+
+        Returns False if nothing finished.
+        """
         if f"{self._name}/incumbent" in self._runner.journal:
             return True
-        configs, deadline = [self.space.complete(config) for config in configs], time.monotonic() + seconds
-        finished: list[tuple[float, int]] = []
+        deadline = time.monotonic() + seconds
+        finished: list[tuple[float, Config]] = []
 
         def trials() -> Iterable[Trial]:
             cap = first_cap
             for attempt in range(20):
                 # An instance may be an outlier, or one that no configuration can run.
-                for config in configs:
+                for config in map(self.space.complete, fallbacks if attempt else configs):
                     left = deadline - time.monotonic()
                     if not finished and left > 0.1 * seconds:
                         yield Trial(config, attempt % self._instances, min(cap, left, self.results.cutoff))
                 cap *= CAP_GROWTH
 
         for trial, measured in self.evaluate(trials()):
-            if not measured.censored and measured.cost < math.inf:
-                finished.append((measured.cost, configs.index(trial.config)))
+            if not measured.failed:
+                finished.append((measured.cost, trial.config))
         if finished:
-            self.incumbent = configs[min(finished)[1]]
+            self.incumbent = min(finished, key=lambda run: run[0])[1]
         return bool(finished)
 
     def search(
@@ -105,9 +108,12 @@ class Tuner:
         *,
         proposals: Iterable[Config] = (),
         frozen: Collection[str] = (),
-        done: Callable[[], bool] = lambda: False,
+        spare: Callable[[], float] = lambda: math.inf,
     ) -> Config:
-        """Race the `proposals`, which are changes to the incumbent, then challengers that leave `frozen` alone."""
+        """Race the `proposals`, which are changes to the incumbent, then challengers that leave `frozen` alone.
+
+        It ends after `seconds`, or sooner if the seconds that the caller can `spare` run out.
+        """
         started = time.monotonic()
         self._proposed = deque(proposals)
         self._races.clear()
@@ -123,8 +129,8 @@ class Tuner:
             return self._challengers.next(self.incumbent, names)
 
         def ask() -> tuple[tuple[Race | None, Trial, bool], Job] | None:
-            left = started + seconds - time.monotonic()
-            if left <= 0 or done() or not (found := self._next_trial(challenger)):
+            left = min(started + seconds - time.monotonic(), spare())
+            if left <= 0 or not (found := self._next_trial(challenger)):
                 return None
             race, trial = found
             cut_short = trial.cap > left + 0.5 * min(self.typical_cost, left)
@@ -168,6 +174,9 @@ class Tuner:
             if trial := self._advance(race):
                 return race, trial
         runs = self.results.of(self.incumbent)
+        # A run that scouting cut short says nothing about the incumbent.
+        longest = max((run.cost for run in runs.values() if not run.failed), default=0)
+        runs = {index: run for index, run in runs.items() if not run.censored or run.cost >= longest}
         unseen = next((index for index in range(self._instances) if index not in runs), None)
         # The longer an incumbent has stood, the more evidence it takes to replace it.
         due = PATIENCE * len(runs) * self.typical_cost

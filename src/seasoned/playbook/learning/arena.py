@@ -11,7 +11,7 @@ from seasoned.playbook.learning import jobs
 from seasoned.playbook.learning.history import Instance
 from seasoned.playbook.learning.workshop import Workshop
 from seasoned.playbook.options import Choices
-from seasoned.playbook.plan import Plan
+from seasoned.playbook.plan import Plan, Rival
 from seasoned.playbook.tactics import TACTICS, Tactic
 from seasoned.problem import Floats
 from seasoned.runs import Job, Outcome
@@ -30,7 +30,7 @@ class Arena:
         self._journal = workshop.runner.journal
         self.entries = min(max(len(instances), FEWEST_ENTRIES), MOST_ENTRIES)
         self.folds: list[dict[str, Tactic]] = [{} for _ in range(FOLDS)]
-        self.first_solution_seconds: float | None = None
+        self.rival = Rival()
 
     @property
     def solved(self) -> list[Instance]:
@@ -46,7 +46,7 @@ class Arena:
     def plan(self, choices: Choices, tactics: Mapping[str, Tactic]) -> Plan:
         """A tactic that had nothing to offer on its examples is off."""
         missing = {name: "off" for name in TACTICS if name not in tactics}
-        return Plan({**choices, **missing}, tactics, self.first_solution_seconds)
+        return Plan({**choices, **missing}, tactics, self.rival)
 
     def plan_for(self, instance: Instance, choices: Choices) -> Plan:
         return self.plan(choices, self.folds[self.instances.index(instance) % FOLDS])

@@ -22,7 +22,7 @@ LONGEST_SHARE = 1 / 8  # Of the budget, the most that one solve may take.
 SOLVES_NEEDED = 100  # About what it takes to label the history, and to try the presets and each tactic.
 TRIVIAL_SECONDS = 0.03
 SCREENING_RUNS = 150
-ABLATION_RUNS, ABLATION_CAP = 5, 1.6
+FEWEST_ABLATIONS, ABLATION_RUNS, ABLATION_CAP = 2, 5, 1.6
 CLEAR_GAIN = 1.05
 
 
@@ -69,7 +69,7 @@ class Contest:
         workshop, workers = self._workshop, self._workshop.runner.workers
         scouts = list(space.feasible(space.scouts(), self._allowed))
         first_cap = min(max(seconds * workers / len(scouts) / 4, 0.25), 3.0)
-        if not self.tuner.scout(scouts, seconds, first_cap):
+        if not self.tuner.scout(scouts, space.fallbacks(self._allowed), seconds, first_cap):
             longest = max((run.cost for _, _, run in self.tuner.results if run.censored), default=0.0)
             if not longest and workshop.notes:
                 raise InputError(f"No solve of the history succeeded. {workshop.notes[-1]}")
@@ -90,10 +90,10 @@ class Contest:
             )
 
     def race(
-        self, seconds: float, proposals: Iterable[Choices], frozen: Sequence[str], done: Callable[[], bool]
+        self, seconds: float, proposals: Iterable[Choices], frozen: Sequence[str], spare: Callable[[], float]
     ) -> None:
         feasible = space.feasible(proposals, self._allowed)
-        self.tuner.search(seconds, proposals=feasible, frozen=frozen, done=lambda: done() or self.trivial)
+        self.tuner.search(seconds, proposals=feasible, frozen=frozen, spare=lambda: 0 if self.trivial else spare())
 
     def label(self, seconds: float) -> None:
         """Solve the instances that the races have not, with the best plan so far."""
@@ -120,23 +120,28 @@ class Contest:
         unfitted = [name for name in space.NO_START if name not in starts]
         frozen = [name for name in self._space if name not in space.START_OPTIONS or name in unfitted]
         return tuner.search(
-            seconds, proposals=proposals, frozen=frozen, done=lambda: len(tuner.results) > SCREENING_RUNS
+            seconds, proposals=proposals, frozen=frozen, spare=lambda: seconds * (len(tuner.results) < SCREENING_RUNS)
         )
 
-    def drop_weak_tactics(self, seconds: float) -> dict[str, float]:
+    def drop_weak_tactics(self, seconds: float, reserve: float) -> dict[str, float]:
         """Race the best plan against itself without each tactic, and keep those that clearly pay."""
-        gains, names, started = {}, self.tactics[::-1], self._workshop.spent
-        for number, name in enumerate(names, 1):
-            own = dict(list(self.tuner.results.log_costs(self.best).items())[:ABLATION_RUNS])
-            rival, deadline = (
-                self.tuner.space.complete({**self.best, name: "off"}),
-                started + seconds * number / len(names),
-            )
-            trials = (Trial(rival, entry, ABLATION_CAP * math.exp(cost)) for entry, cost in own.items())
-            runs = self.tuner.evaluate(trial for trial in trials if self._workshop.spent < deadline)
-            losses = [math.log(min(run.cost, 1e3 * trial.cap) + SHIFT) - own[trial.instance] for trial, run in runs]
-            if len(losses) > 1 and math.exp(np.mean(losses)) < CLEAR_GAIN:
+        gains, names = {}, self.tactics[::-1]
+        for name in names:
+            rival = self.tuner.space.complete({**self.best, name: "off"})
+            gain = self._gain_over(rival, seconds / len(names), reserve)
+            if gain is not None and gain < CLEAR_GAIN:
                 self.tuner.incumbent = rival
-            elif losses:
-                gains[name] = math.exp(np.mean(losses))
+            elif gain is not None:  # With no time to measure it, the race that the tactic won stands.
+                gains[name] = gain
         return gains
+
+    def _gain_over(self, rival: Choices, seconds: float, reserve: float) -> float | None:
+        workshop, own = self._workshop, self.tuner.results.log_costs(self.best)
+        deadline = workshop.spent + seconds
+        trials = (
+            Trial(rival, entry, ABLATION_CAP * math.exp(own[entry]))
+            for number, entry in enumerate(list(own)[:ABLATION_RUNS])
+            if workshop.left > reserve and (number < FEWEST_ABLATIONS or workshop.spent < deadline)
+        )
+        losses = [self.tuner.results.log_cost(run) - own[trial.instance] for trial, run in self.tuner.evaluate(trials)]
+        return math.exp(np.mean(losses)) if len(losses) >= FEWEST_ABLATIONS else None

@@ -8,7 +8,7 @@ from seasoned.playbook.evidence import Comparison, Run, shifted_mean
 from seasoned.playbook.learning.arena import Arena
 from seasoned.playbook.learning.history import Instance
 from seasoned.playbook.learning.workshop import Workshop
-from seasoned.playbook.plan import Plan
+from seasoned.playbook.plan import Plan, Rival
 from seasoned.runs import Job
 
 FEWEST = 2  # Instances that every default solver runs on, whatever the time.
@@ -32,10 +32,9 @@ class HeldOut:
         return self._runs[self.solver]
 
     @property
-    def first_solution_seconds(self) -> float | None:
-        """The longest that the faster default solver took to find a solution, or None if it ever found none."""
+    def rival(self) -> Rival:
         times = self._first_solutions[self.solver]
-        return None if None in times else max(filter(None, times), default=None)
+        return Rival(self.solver, None if None in times else max(filter(None, times), default=None))
 
     def time_defaults(self, solvers: Sequence[str], seconds: float) -> None:
         """Find the faster default solver, and time it on as many instances as `seconds` allow."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import math
+import pickle
 import time
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -19,6 +20,7 @@ from seasoned.playbook.solving import carry_out
 from seasoned.playbook.tactics import TACTICS, Example, Tactic
 from seasoned.playbook.tactics.rounded_start import RoundedStart
 from seasoned.problem import Floats, Problem
+from seasoned.problem.check import with_whole_bounds
 from seasoned.problem.held_rows import HeldRows
 from seasoned.solvers import Clock, Limits, default_solvers
 from seasoned.solvers.relaxation import LpSolution, solve_relaxation
@@ -28,7 +30,7 @@ def read(source: Source) -> tuple[Problem, str, float]:
     """A problem, a digest of its numbers, and the seconds that reading took."""
     started = time.monotonic()
     problem = as_problem(source)
-    seconds, digest = time.monotonic() - started, hashlib.sha256(repr((problem.maximize, problem.blocks)).encode())
+    seconds, digest = time.monotonic() - started, hashlib.sha256(pickle.dumps((problem.maximize, problem.blocks)))
     sides = problem.lower, problem.upper, problem.row_lower, problem.row_upper
     for array in (problem.cost, problem.integer, *sides, problem.matrix.columns, problem.matrix.values):
         digest.update(np.ascontiguousarray(array).data)
@@ -39,7 +41,7 @@ def observe(
     problem: Problem, lp: LpSolution | None, x: Floats | None, names: Sequence[str], seconds: float
 ) -> tuple[LpSolution | None, dict[str, Any]]:
     """The relaxation, solved now unless it is given, and what each tactic makes of the example."""
-    clock = Clock().within(seconds)
+    problem, clock = with_whole_bounds(problem), Clock().within(seconds)
     # Long inequalities are loaded only as needed, since they may be most of a large model.
     long = (problem.row_lower < problem.row_upper) & (problem.matrix.lengths >= 8)
     lp = lp or solve_relaxation(problem, clock, HeldRows(problem, long)) or solve_relaxation(problem, clock)

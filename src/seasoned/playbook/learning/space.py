@@ -51,6 +51,12 @@ def scouts() -> Iterator[Choices]:
     yield preset("scip")
 
 
+def fallbacks(allowed: Allowed) -> list[Choices]:
+    """For models that no scout finishes quickly: the default solvers, without the rows that can be held back."""
+    plans = feasible([preset("highs") | {"lazy_rows": "loop"}, preset("scip"), preset("highs")], allowed)
+    return list(plans)[:2]
+
+
 def first_proposals() -> Iterator[Choices]:
     """Before any past solution is known."""
     yield {"lazy_rows": "loop"}

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from seasoned.playbook.evidence import Comparison, Evidence
 from seasoned.playbook.learning import fitting, jobs, space
 from seasoned.playbook.learning.arena import FOLDS, Arena
-from seasoned.playbook.learning.contest import ABLATION_CAP, ABLATION_RUNS, Contest
+from seasoned.playbook.learning.contest import ABLATION_CAP, ABLATION_RUNS, FEWEST_ABLATIONS, Contest
 from seasoned.playbook.learning.held_out import HeldOut
 from seasoned.playbook.learning.history import Instance, read_sample
 from seasoned.playbook.learning.workshop import Workshop, logger
@@ -22,7 +22,7 @@ from seasoned.solvers import LABELS, Limits, default_solvers, get_solver
 # The most that each stage may take of the budget. The second race gets what they leave.
 RELAXING, SCOUTING, DEFAULTS, FIRST_RACE, LABELLING, SCREENING, ABLATION = 0.03, 0.25, 0.14, 0.12, 0.07, 0.08, 0.04
 MOST_HELD_OUT = 8
-CLEAR_SPEEDUP = 1.1
+CLEAR_SPEEDUP, LARGE_SPEEDUP = 1.1, 1.5
 
 
 class Learning:
@@ -36,24 +36,28 @@ class Learning:
         self._fitting_seconds = 0.0
 
     def playbook(self) -> Playbook:
-        workshop, budget = self._workshop, self._workshop.budget
+        workshop, budget, journal = self._workshop, self._workshop.budget, self._workshop.runner.journal
         self._fit(self._arena.instances, self._names)  # Some tactics need only relaxations, and make the rest cheaper.
-        contest = Contest(self._arena, workshop, self._allowed())
+        if "allowed" not in journal:  # It depends on timing, and the journalled plans must stay inside it.
+            journal["allowed"] = self._allowed()
+        contest = Contest(self._arena, workshop, journal["allowed"])
         logger.info("Looking for a first plan")
         contest.scout(SCOUTING * budget)
 
         logger.info("Timing the default solvers")
         solvers = min((default_solvers(instance.problem) for instance in self._sample), key=len)
         self._held_out.time_defaults(solvers, min(DEFAULTS * budget, workshop.left / 3))
-        self._arena.first_solution_seconds = self._held_out.first_solution_seconds
+        self._arena.rival = self._held_out.rival
         self._search(contest)
 
         logger.info("Measuring on held-out models")
-        gains = contest.drop_weak_tactics(min(ABLATION * budget, workshop.left - self._measuring_seconds(contest)))
+        gains = contest.drop_weak_tactics(ABLATION * budget, self._measuring_seconds(contest))
         fitting.observe(workshop, self._arena, self._arena.solved, contest.tactics, self._fitting_seconds / 2)
         plan = self._arena.plan(contest.best, fitting.fit(workshop, [self._arena.instances], contest.tactics)[0])
         default = Plan({"solver": self._held_out.solver})
         comparison = None if plan.choices == default.choices else self._held_out.compare(plan)
+        if comparison is None and plan.choices != default.choices:
+            workshop.report("The budget ran out before the best plan was timed on held-out models. Give a larger one.")
         if not _clear_win(comparison):
             plan, gains = default, {}
         versions = {package: version(package) for package in ("highspy", "pyscipopt", "ortools")}
@@ -66,23 +70,24 @@ class Learning:
 
         def spare() -> float:
             solves = ABLATION_CAP * ABLATION_RUNS * len(contest.tactics) / workshop.runner.workers
-            ablation = min(solves * contest.solve_seconds, ABLATION * budget)
+            seconds = solves * contest.solve_seconds
+            ablation = max(min(seconds, ABLATION * budget), seconds * FEWEST_ABLATIONS / ABLATION_RUNS)
             return workshop.left - ablation - self._measuring_seconds(contest)
 
         logger.info("Racing solvers and settings")
         if "raced" not in workshop.runner.journal:
             seconds = FIRST_RACE * budget if self._names else workshop.left
-            contest.race(seconds, space.first_proposals(), self._unfitted(), lambda: spare() < 0)
+            contest.race(seconds, space.first_proposals(), self._unfitted(), spare)
             workshop.runner.journal["raced"] = True
         screened = contest.best
-        if set(STARTS) & set(self._names) and not contest.trivial:
+        if set(STARTS) & set(self._names) and not contest.trivial and spare() > self._fitting_seconds + 2:
             logger.info("Solving the history, and fitting tactics to its solutions")
             contest.label(min(LABELLING * budget, spare() / 5))
             self._fit(self._arena.solved, self._unfitted())
             starts = [name for name in STARTS if name in self._names and name not in self._unfitted()]
             screened = contest.screen(starts, min(SCREENING * budget, spare() / 4))
         logger.info("Racing tactics, and tuning the settings with them")
-        contest.race(workshop.left, space.second_proposals(screened), self._unfitted(), lambda: spare() < 0)
+        contest.race(workshop.left, space.second_proposals(screened), self._unfitted(), spare)
 
     def _measuring_seconds(self, contest: Contest) -> float:
         """What it will take to fit the winner and to time it on the held-out instances."""
@@ -123,4 +128,6 @@ class Learning:
 def _clear_win(comparison: Comparison | None) -> bool:
     if comparison is None or comparison.speedup < CLEAR_SPEEDUP or all(run.capped for run in comparison.playbook):
         return False
-    return min(comparison.ratios) > 1.02 or (comparison.interval or (0, 0))[0] > 0.95
+    # With a few instances the interval is wide, and one trivial model would outvote a large gain on the others.
+    sure = min(comparison.ratios) > 1.02 or (comparison.interval or (0, 0))[0] > 0.95
+    return sure or comparison.speedup >= LARGE_SPEEDUP
