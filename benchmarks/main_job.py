@@ -1,6 +1,6 @@
 """The main table: playbooks against the default solvers and against tuning alone, on unseen instances.
 
-    python benchmarks/main_job.py FOLDER --data DATA [--budget 150] [--families forest ...]
+    python benchmarks/main_job.py FOLDER --data DATA [--budget 120] [--families forest ...]
 
 Instances, playbooks and a journal go to FOLDER, so the same command goes on after an interruption.
 """
@@ -123,7 +123,7 @@ def set_up(description: str) -> tuple[argparse.Namespace, Journal]:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
-    parser.add_argument("--budget", type=float, default=150, help="seconds of learning for each playbook")
+    parser.add_argument("--budget", type=float, default=120, help="seconds of learning for each playbook")
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--families", nargs="+", default=instances.NAMES, choices=instances.NAMES)
     parser.add_argument("--steps", nargs="*", default=STEPS, choices=STEPS, help="with none, only print the table")

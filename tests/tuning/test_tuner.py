@@ -118,11 +118,21 @@ def test_the_forest_places_censored_runs_above_their_caps():
     assert high > 1.3
 
 
-def test_an_instance_that_nothing_solves_takes_the_cutoff_only_once(monkeypatch):
+def test_an_instance_that_nothing_solves_gets_a_long_run_only_once(monkeypatch):
     honest = true_seconds
     monkeypatch.setitem(
         globals(), "true_seconds", lambda config, instance=0: 1e9 if instance == 1 else honest(config, instance)
     )
     tuner, trials = tune(150)
     assert honest(tuner.incumbent) < 0.5 * honest(tuner.space.complete({}))
-    assert sum(trial.instance == 1 and trial.cap == CUTOFF for trial in trials) == 1
+    assert sum(trial.instance == 1 and trial.cap > 200 for trial in trials) == 1
+
+
+def test_a_winner_on_easy_instances_is_deposed_again_by_a_hard_one(monkeypatch):
+    def seconds(config, instance=0):
+        return 10 if config["mode"] == "a" else 8 if instance != 6 else 1e9
+
+    monkeypatch.setitem(globals(), "true_seconds", seconds)
+    tuner, trials = tune(120, frozen=["method", "mode"], proposals=[{"mode": "b"}])
+    assert any(trial.config["mode"] == "b" and trial.instance == 6 for trial in trials)
+    assert tuner.incumbent["mode"] == "a"

@@ -86,10 +86,13 @@ class Results:
 class Race:
     """One challenger's way through the incumbent's instances."""
 
-    def __init__(self, challenger: Config, instances: int, rng: np.random.Generator) -> None:
-        self.challenger = challenger
+    def __init__(self, challenger: Config, instances: int, rng: np.random.Generator, first: int | None = None) -> None:
+        """A rematch starts on the instance `first`, where the incumbent has done badly."""
+        self.challenger, self._first = challenger, first
         self.running: set[int] = set()
         self._luck = rng.gumbel(size=instances)
+        if first is not None:
+            self._luck[first] = math.inf
 
     def advance(self, results: Results, incumbent: Config) -> Trial | bool | None:
         """The next run, capped at what would lose the race, or whether the challenger has won, or None to wait.
@@ -97,7 +100,7 @@ class Race:
         A challenger that is well ahead gets several runs at once, so that later ones meet the better rival sooner.
         """
         rival, own = results.log_costs(incumbent), results.of(self.challenger)
-        lost = {instance for instance, run in results.of(incumbent).items() if run.failed}
+        lost = {instance for instance, run in results.of(incumbent).items() if run.failed} - {self._first}
         quick = 2 * math.exp(max((cost for instance, cost in rival.items() if instance not in lost), default=math.inf))
         behind, count, waiting = 0.0, 0, 0
         # Cheap instances tend to come first, so that most losers cost little.

@@ -18,6 +18,7 @@ from seasoned.tuning.vectors import VectorSpace
 
 GROUP_SHARE = 0.5  # Of a search's time, the most that goes to groups of settings alone.
 CAP_GROWTH = 4
+OUTLIER, HOPELESS = 6, 30  # Times the incumbent's typical cost.
 MOST_FORFEITS = 40  # Challengers in a row that lose without a run, as all do when the incumbent costs next to nothing.
 PATIENCE = 1.2  # The incumbent's next instance is due after this many challengers' runs for each one that it has.
 
@@ -55,6 +56,7 @@ class Tuner:
         self._challengers = Challengers(self.space, self.results, self._rng)
         self._races: list[Race] = []
         self._proposed: deque[Config] = deque()
+        self._deposed: deque[Config] = deque(maxlen=2)
         self._growing = False
         self._credit = 0.0  # Cost spent on challengers since the incumbent last got another instance.
         for key, run in runner.journal.items():
@@ -68,6 +70,8 @@ class Tuner:
 
     @incumbent.setter
     def incumbent(self, config: Config) -> None:
+        if self.results.of(self.incumbent):
+            self._deposed.append(self.incumbent)
         self._runner.journal[f"{self._name}/incumbent"] = config
 
     @property
@@ -145,6 +149,7 @@ class Tuner:
                 self._record(trial, measured)
             if race is None:
                 self._growing = False
+                self._call_rematches(trial, measured)
             else:
                 self._credit += min(measured.cost, trial.cap)
                 race.running.remove(trial.instance)
@@ -182,7 +187,9 @@ class Tuner:
         due = PATIENCE * len(runs) * self.typical_cost
         if unseen is not None and not self._growing and (len(runs) < 2 or self._credit >= due):
             self._growing, self._credit = True, 0.0
-            return None, Trial(self.incumbent, unseen, self.results.cutoff)
+            # One hopeless run must not take the time of the whole search.
+            cap = min(max(HOPELESS * (self.typical_cost + self.results.shift), 2 * longest), self.results.cutoff)
+            return None, Trial(self.incumbent, unseen, cap)
         for _ in range(MOST_FORFEITS if runs else 0):
             if not (config := challenger()):
                 break
@@ -192,6 +199,11 @@ class Tuner:
             if trial := self._advance(race):
                 return race, trial
         return None
+
+    def _call_rematches(self, trial: Trial, measured: Measurement) -> None:
+        """An incumbent that won on easy instances may be ruinous on a hard one, where no ordinary race would start."""
+        if measured.cost > OUTLIER * (self.typical_cost + self.results.shift):
+            self._races[:0] = [Race(config, self._instances, self._rng, trial.instance) for config in self._deposed]
 
     def _advance(self, race: Race) -> Trial | None:
         same = key_of(race.challenger) == key_of(self.incumbent)
