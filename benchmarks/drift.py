@@ -44,7 +44,8 @@ def main() -> None:
     print("| Family | Drift | Default | Playbook | Speed-up | Share kept |\n|---|---|---|---|---|---|")
     for name in [name for name in ENTITIES if name in arguments.families]:
         family = main_job.Family(name, arguments, journal)
-        solver, (method, playbook), originals = family.default, family.learned("playbook"), family.unseen
+        solver, originals = family.default, family.unseen
+        method, playbook = family.method("playbook"), family.path("playbook")
         clean, default = family.gains()[0], family.seconds(solver)
         drifts = {
             "Generic, renumbered names": lambda problem, day, rng: generic(problem, rng),

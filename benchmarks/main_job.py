@@ -1,6 +1,6 @@
 """The main table: playbooks against the default solvers and against tuning alone, on unseen instances.
 
-    python benchmarks/main_job.py FOLDER --data DATA [--budget 120] [--families forest ...]
+    python benchmarks/main_job.py FOLDER --data DATA [--budget 240] [--families forest ...]
 
 Instances, playbooks and a journal go to FOLDER, so the same command goes on after an interruption.
 """
@@ -9,6 +9,7 @@ import argparse
 import sys
 import time
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import instances
@@ -22,7 +23,8 @@ from seasoned.runs import Job, Journal, Runner
 from seasoned.solvers import get_solver
 
 CAP = 60.0
-STEPS = ("defaults", "playbook", "tuned", "tactics")
+STEPS = ("defaults", "playbooks", "tactics")
+KINDS = {"playbook": None, "tuned": ()}  # The tactics that each may use: all, and none.
 
 
 class Family:
@@ -53,14 +55,11 @@ class Family:
                     if outcome.status == "done":
                         self.journal[key] = outcome.value
 
-    def learned(self, kind: str, **options) -> tuple[str, Path]:
-        """The name of the method and its playbook, which is learned now if the folder has none."""
-        path = self.path(kind)
-        if not path.exists():
+    def learn(self, kind: str) -> None:
+        if not self.path(kind).exists():
             started = time.monotonic()
-            seasoned.learn(self.history, self.arguments.budget, workers=self.arguments.workers, **options).save(path)
+            seasoned.learn(self.history, self.arguments.budget, workers=1, tactics=KINDS[kind]).save(self.path(kind))
             self.journal[f"{self.name}/{kind}"] = {"seconds": time.monotonic() - started, "id": time.time_ns()}
-        return self.method(kind), path
 
     def path(self, kind: str) -> Path:
         return self.arguments.folder / self.name / f"{kind}.playbook"
@@ -77,14 +76,16 @@ class Family:
                 # Far behind, it would take most of the benchmark's time.
                 caps = [min(2 * run["seconds"], CAP) for run in self.runs(self.default)]
                 self.measure("cpsat", timed.time_default, "cpsat", caps=caps)
-        elif step == "tactics":
-            method, path = self.learned("playbook")
-            caps = [min(5 * run["seconds"] + 1, CAP) for run in self.runs(method)]
+        elif step == "playbooks":
+            with ThreadPoolExecutor(self.arguments.workers) as threads:  # Side by side, on a core each.
+                list(threads.map(self.learn, KINDS))
+            for kind in KINDS:
+                self.measure(self.method(kind), timed.time_playbook, self.path(kind), None)
+        else:
+            method, path = self.method("playbook"), self.path("playbook")
+            caps = [min(3 * run["seconds"] + 0.5, CAP) for run in self.runs(method)]
             for tactic in seasoned.load(path).plan.tactics:
                 self.measure(f"{method}-{tactic}", timed.time_playbook, path, tactic, caps=caps)
-        else:
-            method, path = self.learned(step, **({"tactics": ()} if step == "tuned" else {}))
-            self.measure(method, timed.time_playbook, path, None)
 
     def check(self) -> None:
         """Every proved objective agrees with every other."""
@@ -123,7 +124,7 @@ def set_up(description: str) -> tuple[argparse.Namespace, Journal]:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
-    parser.add_argument("--budget", type=float, default=120, help="seconds of learning for each playbook")
+    parser.add_argument("--budget", type=float, default=240, help="seconds of learning for each playbook, on one core")
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--families", nargs="+", default=instances.NAMES, choices=instances.NAMES)
     parser.add_argument("--steps", nargs="*", default=STEPS, choices=STEPS, help="with none, only print the table")

@@ -109,3 +109,12 @@ def test_another_file_is_not_taken_for_a_journal(tmp_path):
     with pytest.raises(InputError, match="not a journal"):
         Journal(tmp_path / "notes")
     assert (tmp_path / "notes").read_text() == "mine"
+
+
+def test_jobs_that_the_caller_walks_away_from_are_killed():
+    with Runner(2) as runner:
+        running = runner.run([("hang", Job(time.sleep, (600,), 600)), ("fine", Job(math.sqrt, (4,), 30))])
+        assert next(running)[0] == "fine"
+        running.close()
+        both = outcomes(runner, one=Job(os.getpid, (), 30), other=Job(os.getpid, (), 30))
+    assert {outcome.status for outcome in both.values()} == {"done"}

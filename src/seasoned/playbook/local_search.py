@@ -9,6 +9,8 @@ from seasoned.playbook.reduced_costs import objective_step
 from seasoned.problem import Floats, Problem, SparseRows
 from seasoned.solvers import Clock
 
+COLUMNS_PER_PATIENCE = 4000  # A larger problem needs more flips to get anywhere.
+
 
 def improve(
     problem: Problem, guess: Floats, beat: float | None, bound: float | None, patience: int, seed: int, clock: Clock
@@ -27,6 +29,7 @@ def improve(
     best = np.inf if beat is None else problem.sign * beat - constant
     step = objective_step(problem) or 1e-7 * (1 + np.abs(problem.cost).max(initial=0))
     floor = -np.inf if bound is None else problem.sign * bound - constant + step / 2
+    patience *= max(choices.num_columns // COLUMNS_PER_PATIENCE, 1)
     z, stop = np.clip(np.round(guess[~fixed] - base), 0, 1), np.zeros(1, np.int64)
     matrices = [flips.Sparse(side.starts, side.columns, side.values) for side in (rows, rows.transposed())]
     cost, largest = problem.sign * choices.cost, rows.per_row(np.abs(rows.values), np.maximum)

@@ -19,7 +19,7 @@ from seasoned.problem.check import snapped
 from seasoned.solvers import Request
 
 SEARCHES = {"off": "", "local-search": "a local search", "sub-mip": "a small MIP over the doubtful columns"}
-STARTS = ("predicted_start", "nearest_start", "rounded_start")
+STARTS = ("rounded_start", "predicted_start", "nearest_start")
 
 _LOCAL, _SUB_MIP = (dict.fromkeys(STARTS, (search,)) for search in ("local-search", "sub-mip"))
 _QUICK = {"restarts": "off", "symmetry": "off", "presolve": "fast"}

@@ -47,11 +47,16 @@ class _Pool:
                 else:
                     worker.close()
 
-    def close(self) -> None:
+    def kill(self) -> None:
+        """End the jobs that are running."""
         with self._lock:
-            self._closed = True
             for worker in self._busy:
                 worker.kill()
+
+    def close(self) -> None:
+        self._closed = True
+        self.kill()
+        with self._lock:
             while self._idle:
                 self._idle.pop().close()
 
@@ -93,17 +98,22 @@ class Runner:
     def serve(self, ask: Callable[[], tuple[Tag, Job] | None]) -> Iterator[tuple[Tag, Outcome]]:
         """Keep the workers busy with what `ask` gives, until it has nothing and nothing is running."""
         running: dict[Future[Outcome], tuple[Tag, Job]] = {}
-        while True:
-            while len(running) < self.workers and (asked := ask()):
-                tag, job = asked
-                if job.key is not None and job.key in self.journal:
-                    yield tag, Outcome(**self.journal[job.key])
-                else:
-                    running[self._executor.submit(self._pool.run if self._pool else _run_on_host, job)] = asked
-            if not running:
-                return
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                (tag, job), outcome = running.pop(future), future.result()
-                if job.key is not None:
-                    self.journal[job.key] = asdict(outcome)
-                yield tag, outcome
+        try:
+            while True:
+                while len(running) < self.workers and (asked := ask()):
+                    tag, job = asked
+                    if job.key is not None and job.key in self.journal:
+                        yield tag, Outcome(**self.journal[job.key])
+                    else:
+                        running[self._executor.submit(self._pool.run if self._pool else _run_on_host, job)] = asked
+                if not running:
+                    return
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    (tag, job), outcome = running.pop(future), future.result()
+                    if job.key is not None:
+                        self.journal[job.key] = asdict(outcome)
+                    yield tag, outcome
+        finally:
+            if running and self._pool:  # The caller has lost interest.
+                while wait(running, timeout=0.01).not_done:
+                    self._pool.kill()

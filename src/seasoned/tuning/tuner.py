@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from typing import Protocol
 
 import numpy as np
@@ -17,7 +18,7 @@ from seasoned.tuning.racing import Config, Measurement, Race, Results, Trial, ke
 from seasoned.tuning.vectors import VectorSpace
 
 GROUP_SHARE = 0.5  # Of a search's time, the most that goes to groups of settings alone.
-CAP_GROWTH = 4
+CAP_GROWTH, MOST_ROUNDS = 3, 12
 OUTLIER, HOPELESS = 6, 30  # Times the incumbent's typical cost.
 MOST_FORFEITS = 40  # Challengers in a row that lose without a run, as all do when the incumbent costs next to nothing.
 PATIENCE = 1.2  # The incumbent's next instance is due after this many challengers' runs for each one that it has.
@@ -79,32 +80,28 @@ class Tuner:
         logs = list(self.results.log_costs(self.incumbent).values())
         return math.exp(np.mean(logs)) - self.results.shift if logs else math.inf
 
-    def scout(self, configs: Sequence[Config], fallbacks: Sequence[Config], seconds: float, first_cap: float) -> bool:
-        """Find a first incumbent: any of `configs` under a short cap, or else of `fallbacks` under growing ones.
+    def scout(self, rounds: Sequence[Sequence[Config]], seconds: float, first_cap: float) -> bool:
+        """Make the first configuration that finishes the incumbent. False if none does within `seconds`.
 
-        Returns False if nothing finished.
+        Each round has a longer cap and another instance, since one may be an outlier. The last round repeats.
         """
         if f"{self._name}/incumbent" in self._runner.journal:
             return True
         deadline = time.monotonic() + seconds
-        finished: list[tuple[float, Config]] = []
 
-        def trials() -> Iterable[Trial]:
-            cap = first_cap
-            for attempt in range(20):
-                # An instance may be an outlier, or one that no configuration can run.
-                for config in map(self.space.complete, fallbacks if attempt else configs):
-                    left = deadline - time.monotonic()
-                    if not finished and left > 0.1 * seconds:
-                        yield Trial(config, attempt % self._instances, min(cap, left, self.results.cutoff))
-                cap *= CAP_GROWTH
+        def trials() -> Iterator[Trial]:
+            for number in range(MOST_ROUNDS):
+                for config in rounds[min(number, len(rounds) - 1)]:
+                    if (left := deadline - time.monotonic()) > 0.1 * seconds:
+                        cap = min(first_cap * CAP_GROWTH**number, left, self.results.cutoff)
+                        yield Trial(self.space.complete(config), number % self._instances, cap)
 
-        for trial, measured in self.evaluate(trials()):
-            if not measured.failed:
-                finished.append((measured.cost, trial.config))
-        if finished:
-            self.incumbent = min(finished, key=lambda run: run[0])[1]
-        return bool(finished)
+        with closing(self.evaluate(trials())) as runs:
+            for trial, measured in runs:
+                if not measured.failed:
+                    self.incumbent = trial.config
+                    return True
+        return False
 
     def search(
         self,
@@ -157,7 +154,7 @@ class Tuner:
             self._advance(race)
         return self.incumbent
 
-    def evaluate(self, trials: Iterable[Trial]) -> Iterable[tuple[Trial, Measurement]]:
+    def evaluate(self, trials: Iterable[Trial]) -> Generator[tuple[Trial, Measurement], None, None]:
         """Measure these trials, but for those that earlier runs answer."""
         known: list[Trial] = []
 

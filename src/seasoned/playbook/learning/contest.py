@@ -67,9 +67,9 @@ class Contest:
     def scout(self, seconds: float) -> None:
         """Find any plan that finishes, and say at once if the budget is too small for these models."""
         workshop, workers = self._workshop, self._workshop.runner.workers
-        scouts = list(space.feasible(space.scouts(), self._allowed))
-        first_cap = min(max(seconds * workers / len(scouts) / 4, 0.25), 3.0)
-        if not self.tuner.scout(scouts, space.fallbacks(self._allowed), seconds, first_cap):
+        scouts = space.scouts(self._allowed)
+        first_cap = min(max(seconds * workers / len(scouts[0]) / 5, 0.25), 3.0)
+        if not self.tuner.scout(scouts, seconds, first_cap):
             longest = max((run.cost for _, _, run in self.tuner.results if run.censored), default=0.0)
             if not longest and workshop.notes:
                 raise InputError(f"No solve of the history succeeded. {workshop.notes[-1]}")
@@ -98,11 +98,13 @@ class Contest:
     def label(self, seconds: float) -> None:
         """Solve the instances that the races have not, with the best plan so far."""
         arena, deadline = self._arena, self._workshop.spent + seconds
+        typical = min(self.tuner.typical_cost, self.solve_seconds)
 
         def solves() -> Iterator[tuple[int, Job]]:
             for place, instance in enumerate(arena.instances):
-                if arena.solution(instance) is None and self._workshop.spent + self.solve_seconds / 2 < deadline:
-                    yield place, arena.job(Trial(self.best, place, 3 * self.solve_seconds + 0.5))
+                left = deadline - self._workshop.spent
+                if arena.solution(instance) is None and left > typical / 2:
+                    yield place, arena.job(Trial(self.best, place, min(3 * typical + 0.5, left + typical)))
 
         for place, outcome in self._workshop.runner.run(solves()):
             arena.run_of(arena.instances[place], outcome)
@@ -123,25 +125,27 @@ class Contest:
             seconds, proposals=proposals, frozen=frozen, spare=lambda: seconds * (len(tuner.results) < SCREENING_RUNS)
         )
 
-    def drop_weak_tactics(self, seconds: float, reserve: float) -> dict[str, float]:
+    def drop_weak_tactics(self, seconds: float) -> dict[str, float]:
         """Race the best plan against itself without each tactic, and keep those that clearly pay."""
         gains, names = {}, self.tactics[::-1]
         for name in names:
             rival = self.tuner.space.complete({**self.best, name: "off"})
-            gain = self._gain_over(rival, seconds / len(names), reserve)
+            gain = self._gain_over(rival, seconds / len(names))
             if gain is not None and gain < CLEAR_GAIN:
                 self.tuner.incumbent = rival
             elif gain is not None:  # With no time to measure it, the race that the tactic won stands.
                 gains[name] = gain
         return gains
 
-    def _gain_over(self, rival: Choices, seconds: float, reserve: float) -> float | None:
+    def _gain_over(self, rival: Choices, seconds: float) -> float | None:
         workshop, own = self._workshop, self.tuner.results.log_costs(self.best)
-        deadline = workshop.spent + seconds
+        deadline, middle = workshop.spent + seconds, np.median(list(own.values()))
+        typical = sorted(own, key=lambda entry: abs(own[entry] - middle))
         trials = (
             Trial(rival, entry, ABLATION_CAP * math.exp(own[entry]))
-            for number, entry in enumerate(list(own)[:ABLATION_RUNS])
-            if workshop.left > reserve and (number < FEWEST_ABLATIONS or workshop.spent < deadline)
+            for number, entry in enumerate(typical[:ABLATION_RUNS])
+            if workshop.left and (number < FEWEST_ABLATIONS or workshop.spent < deadline)
         )
-        losses = [self.tuner.results.log_cost(run) - own[trial.instance] for trial, run in self.tuner.evaluate(trials)]
+        runs = [(trial, run) for trial, run in self.tuner.evaluate(trials) if self.tuner.results.answers(trial)]
+        losses = [self.tuner.results.log_cost(run) - own[trial.instance] for trial, run in runs]
         return math.exp(np.mean(losses)) if len(losses) >= FEWEST_ABLATIONS else None

@@ -47,11 +47,19 @@ class HeldOut:
     def compare(self, plan: Plan) -> Comparison | None:
         """The plan beside the default solver. A run that fails counts as a capped one that used all its time."""
         caps = {instance: 3 * run.seconds + 0.5 for instance, run in self.measured.items()}
-        jobs = ((one, self._arena.solve_job(one, plan, cap)) for one, cap in caps.items() if self._workshop.left)
+        workshop, last = self._workshop, list(caps)[-self._workshop.runner.workers :]
+        # One slow solve must leave time for the others.
+        jobs = (
+            (one, self._arena.solve_job(one, plan, min(cap, workshop.left / (1 if one in last else 2))))
+            for one, cap in caps.items()
+            if workshop.left
+        )
         runs: dict[Instance, Run] = {}
         for instance, outcome in self._workshop.runner.run(jobs):
             run = self._arena.run_of(instance, outcome)
-            if self._workshop.left or (run and not run.capped):  # The end of the budget is no verdict on a run.
+            if run and run.capped and run.seconds < self.measured[instance].seconds:
+                workshop.report(f"The held-out solve of {instance.problem.name} was cut short, and is left out.")
+            elif run or workshop.left:
                 runs[instance] = run or Run(caps[instance], "unknown", capped=True)
         kept = [instance for instance in self._instances if instance in runs]
         names, defaults = [one.problem.name for one in kept], [self.measured[one] for one in kept]

@@ -40,28 +40,27 @@ def feasible(proposals: Iterable[Choices], allowed: Allowed) -> Iterator[Choices
     return (one for one in proposals if all(value in allowed.get(name, [value]) for name, value in one.items()))
 
 
-def scouts() -> Iterator[Choices]:
-    """Plans of which, on most models, one finishes early."""
-    searched = {"rounded_start": "local-search"}
-    yield LEAN_SCIP | searched
-    yield preset("highs") | {"lazy_rows": "loop"}
-    yield _WITH_CHEAP_CUTS | searched
-    yield preset("highs")
-    yield LEAN_SCIP
-    yield preset("scip")
+def scouts(allowed: Allowed) -> list[list[Choices]]:
+    """Rounds of plans of which, on most models, one finishes. As the caps grow, only the safest are left."""
 
+    def first(*plans: Choices) -> Choices:
+        return next(feasible(plans, allowed))
 
-def fallbacks(allowed: Allowed) -> list[Choices]:
-    """For models that no scout finishes quickly: the default solvers, without the rows that can be held back."""
-    plans = feasible([preset("highs") | {"lazy_rows": "loop"}, preset("scip"), preset("highs")], allowed)
-    return list(plans)[:2]
+    lean, cheap_cuts = (first(plan | _SEARCHED, plan) for plan in (LEAN_SCIP, _WITH_CHEAP_CUTS))
+    safe = [
+        first(plan | {"lazy_rows": "loop"}, plan)
+        for plan in map(preset, allowed["solver"])
+        if plan["solver"] != "cpsat"
+    ]
+    return [[lean, safe[0], cheap_cuts, *safe[1:]], [lean, *safe], safe]
 
 
 def first_proposals() -> Iterator[Choices]:
     """Before any past solution is known."""
     yield {"lazy_rows": "loop"}
-    yield {"rounded_start": "local-search"}
-    yield {"rounded_start": "sub-mip", **_NO_HEURISTICS}
+    yield LEAN_SCIP | _SEARCHED
+    yield _SEARCHED
+    yield {"rounded_start": "sub-mip"}
     yield from presets()
 
 
@@ -72,7 +71,7 @@ def start_proposals(starts: Sequence[str]) -> Iterator[Choices]:
         for name in starts:
             yield NO_START | fresh | {name: how}
     for name in starts[:2]:
-        for mistakes in ("2", "0.1"):
+        for mistakes in ("2", "0.1", "6"):
             yield NO_START | fresh | {name: "sub-mip", neighbourhood.MISTAKES.name: mistakes}
 
 
@@ -89,5 +88,6 @@ def second_proposals(screened: Choices) -> Iterator[Choices]:
     yield {"lazy_rows": "callback"}
 
 
+_SEARCHED = {"rounded_start": "local-search"}
 _NO_HEURISTICS = {"scip.heuristics": "off", "scip.nodes": "depth", "highs.heuristics": "off"}
 _WITH_CHEAP_CUTS = {**LEAN_SCIP, "scip.cuts": "cheap", "scip.cut_rounds": "many"}

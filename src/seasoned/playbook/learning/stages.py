@@ -20,7 +20,7 @@ from seasoned.playbook.tactics import TACTICS
 from seasoned.solvers import LABELS, Limits, default_solvers, get_solver
 
 # The most that each stage may take of the budget. The second race gets what they leave.
-RELAXING, SCOUTING, DEFAULTS, FIRST_RACE, LABELLING, SCREENING, ABLATION = 0.03, 0.25, 0.14, 0.12, 0.07, 0.08, 0.04
+RELAXING, SCOUTING, DEFAULTS, FIRST_RACE, LABELLING, SCREENING, ABLATION = 0.03, 0.25, 0.14, 0.12, 0.07, 0.1, 0.04
 MOST_HELD_OUT = 8
 CLEAR_SPEEDUP, LARGE_SPEEDUP = 1.1, 1.5
 
@@ -51,7 +51,8 @@ class Learning:
         self._search(contest)
 
         logger.info("Measuring on held-out models")
-        gains = contest.drop_weak_tactics(ABLATION * budget, self._measuring_seconds(contest))
+        gains = contest.drop_weak_tactics(ABLATION * budget)
+        workshop.reserve = 0
         fitting.observe(workshop, self._arena, self._arena.solved, contest.tactics, self._fitting_seconds / 2)
         plan = self._arena.plan(contest.best, fitting.fit(workshop, [self._arena.instances], contest.tactics)[0])
         default = Plan({"solver": self._held_out.solver})
@@ -72,7 +73,8 @@ class Learning:
             solves = ABLATION_CAP * ABLATION_RUNS * len(contest.tactics) / workshop.runner.workers
             seconds = solves * contest.solve_seconds
             ablation = max(min(seconds, ABLATION * budget), seconds * FEWEST_ABLATIONS / ABLATION_RUNS)
-            return workshop.left - ablation - self._measuring_seconds(contest)
+            workshop.reserve = self._measuring_seconds(contest)
+            return workshop.left - min(ablation, 2 * ABLATION * budget)
 
         logger.info("Racing solvers and settings")
         if "raced" not in workshop.runner.journal:
@@ -85,7 +87,7 @@ class Learning:
             contest.label(min(LABELLING * budget, spare() / 5))
             self._fit(self._arena.solved, self._unfitted())
             starts = [name for name in STARTS if name in self._names and name not in self._unfitted()]
-            screened = contest.screen(starts, min(SCREENING * budget, spare() / 4))
+            screened = contest.screen(starts, min(SCREENING * budget, spare() / 3))
         logger.info("Racing tactics, and tuning the settings with them")
         contest.race(workshop.left, space.second_proposals(screened), self._unfitted(), spare)
 
@@ -93,7 +95,7 @@ class Learning:
         """What it will take to fit the winner and to time it on the held-out instances."""
         rounds = len(self._held_out.measured) / self._workshop.runner.workers + 1.5
         seconds = rounds * (contest.solve_seconds + 0.01) + self._fitting_seconds / 2 * bool(contest.tactics)
-        return min(seconds + 0.02 * self._workshop.budget, 0.3 * self._workshop.budget)
+        return min(seconds + 0.02 * self._workshop.budget, 0.2 * self._workshop.budget)
 
     def _fit(self, instances: Sequence[Instance], names: Sequence[str]) -> None:
         """Fit these tactics for each fold of the races."""

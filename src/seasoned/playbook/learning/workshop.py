@@ -16,6 +16,7 @@ class Workshop:
     def __init__(self, runner: Runner, budget: float, started: float) -> None:
         self.runner, self.budget = runner, budget
         self.notes: list[str] = []
+        self.reserve = 0.0  # Seconds that are kept for a later stage, and that no job can take.
         # The clock goes on from where an interrupted run left it. But the new run reads and fits again,
         # and must still have time to measure what it has found.
         self._origin = started - min(runner.journal.get("spent", 0.0), 0.6 * budget)
@@ -26,7 +27,7 @@ class Workshop:
 
     @property
     def left(self) -> float:
-        return max(self.budget - self.spent, 0.0)
+        return max(self.budget - self.reserve - self.spent, 0.0)
 
     def job(self, function: Callable[..., Any], *arguments: Any, seconds: float, key: str | None = None) -> Job:
         """A job that should take `seconds` at most, and is killed if it hangs or would overrun the budget."""

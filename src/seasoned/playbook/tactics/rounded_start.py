@@ -13,6 +13,8 @@ from seasoned.playbook.neighbourhood import SEARCHES, Guess, search_around
 from seasoned.playbook.options import Choices, Option
 from seasoned.playbook.tactics.protocol import Example
 
+NEAR_MISSES = 12  # About how many whole columns of the relaxation are nearly as doubtful as the fractional ones.
+
 
 @dataclass(frozen=True)
 class RoundedStart:
@@ -31,9 +33,9 @@ class RoundedStart:
         if lp := attempt.lp:
             integer = attempt.problem.integer
             fractional = integer & (np.abs(lp.x - np.round(lp.x)) > 1e-6)
-            # A whole column is the more likely to move, the less that costs, and the more fractional ones must.
+            # A whole column is the more likely to move, the less that costs.
             priced = np.flatnonzero(integer & (np.abs(lp.reduced_costs) > 1e-9))
             ranks = np.argsort(np.argsort(np.abs(lp.reduced_costs[priced]), kind="stable"))
             doubts = np.where(fractional, 0.5, 0)
-            doubts[priced] = 0.2 * np.exp(-ranks / max(fractional.sum(), 5))
+            doubts[priced] = 0.2 * np.exp(-ranks / NEAR_MISSES)
             search_around(attempt, Guess(lp.x, doubts), choices[self.option.name], choices)
