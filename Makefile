@@ -9,7 +9,7 @@ demo: .venv/.installed
 	$(BIN)/seasoned generate set-cover -o $(DEMO)/past --count 20 --seed 1
 	$(BIN)/seasoned generate set-cover -o $(DEMO)/new --count 6 --seed 2
 	$(BIN)/seasoned learn $(DEMO)/past -o $(DEMO)/daily.playbook --budget 60
-	$(BIN)/seasoned compare $(DEMO)/new --playbook $(DEMO)/daily.playbook --time-limit 20
+	$(BIN)/seasoned compare $(DEMO)/new --playbook $(DEMO)/daily.playbook
 
 test: .venv/.installed-dev
 	$(BIN)/ruff check .

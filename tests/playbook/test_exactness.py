@@ -13,7 +13,7 @@ from witnesses import INF, brute_force, is_feasible, problem_of, random_problem,
 
 import seasoned
 from seasoned.families import FAMILIES, Auctions, FacilityLocation, SetCover, UnitCommitment
-from seasoned.playbook.plan import OPTIONS
+from seasoned.playbook.plan import OPTIONS, Rival
 from seasoned.playbook.reduced_costs import DualBound
 from seasoned.playbook.solver_options import LEAN_SCIP
 from seasoned.solvers import Answer, get_solver
@@ -37,6 +37,12 @@ plans = st.fixed_dictionaries({name: st.sampled_from(list(option.meanings)) for 
 def foreign():
     """Tactics fitted to set covers."""
     return forced.fit([SetCover(rows=40, columns=80).instance(index) for index in range(4)])
+
+
+def stall(request):
+    while not request.clock.stopped:
+        request.clock.interrupt.wait(0.01)
+    return Answer("stopped")
 
 
 def assert_solved(problem, result, status, optimum):
@@ -171,11 +177,6 @@ def test_a_model_unlike_the_history_is_solved_the_default_way_with_one_line(fore
 def test_a_plan_that_finds_nothing_does_not_cost_a_feasible_answer_under_a_time_limit(
     monkeypatch, first_solution_seconds
 ):
-    def stall(request):
-        while not request.clock.stopped:
-            request.clock.interrupt.wait(0.01)
-        return Answer("stopped")
-
     monkeypatch.setattr(get_solver("scip"), "solve", stall)
     problem = UnitCommitment(buses=20, units=8, hours=6).instance(0)
     playbook = forced.playbook(
@@ -218,3 +219,11 @@ def test_tiny_costs_do_not_make_a_poor_start_optimal(foreign):
 def test_an_unbounded_quadratic_objective_is_unbounded(tmp_path):
     (tmp_path / "bowl.lp").write_text("Minimize\n x + [ - 2 x ^ 2 ] / 2\nSubject To\n x + y >= 1\nEnd\n")
     assert seasoned.solve(tmp_path / "bowl.lp").status == "unbounded"
+
+
+def test_a_plan_without_heuristics_that_is_overdue_gives_the_default_solver_a_turn(monkeypatch):
+    monkeypatch.setattr(get_solver("scip"), "solve", stall)
+    monkeypatch.setattr("seasoned.playbook.plan.LEAST_DUE", 1.0)
+    playbook, problem = forced.playbook(LEAN_SCIP, {}), SetCover(rows=20, columns=40, density=0.2).instance(0)
+    result = replace(playbook, plan=replace(playbook.plan, rival=Rival("highs", 0.1, 0.1))).solve(problem)
+    assert (result.status, result.solver) == ("optimal", "HiGHS")

@@ -54,3 +54,10 @@ def test_blocks_are_checked(block, good, bad):
     problem = replace(problem_of([0, 0, 0], []), blocks=(block,))
     assert first_violation(problem, np.array(good, float)) is None
     assert first_violation(problem, np.array(bad, float)).name == "b"
+
+
+def test_a_problem_takes_lists_and_refuses_a_wrong_length():
+    problem = problem_of([1, 1], [[1, 1]])
+    assert replace(problem, cost=[2, 3]).objective(np.ones(2)) == 5
+    with pytest.raises(ValueError, match="upper has 3 entries"):
+        replace(problem, upper=[1, 1, 1])

@@ -103,7 +103,8 @@ def test_scouting_finds_a_plan_that_finishes_without_waiting_for_the_default():
     algorithm = Algorithm()
     with Runner(1) as runner:
         tuner = Tuner(make_space(), algorithm, runner, instances=1, cutoff=CUTOFF)
-        assert tuner.scout([[{}, {"method": "broken"}], [{}, {"method": "fancy", "rate": 0.003, "depth": 12}]], 1e5, 1)
+        fancy = {"method": "fancy", "rate": 0.003, "depth": 12}
+        assert tuner.scout([([{}, {"method": "broken"}], 1), ([{}, fancy], 3), ([{}], 9)], 1e5)
         assert tuner.incumbent["method"] == "fancy"
         assert max(trial.cap for trial in algorithm.trials) == 3
         assert [run.censored for _, run in tuner.evaluate([Trial(tuner.space.complete({}), 0, 100)])] == [False]

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -55,9 +58,23 @@ class Attempt:
     def status(self) -> Status:
         return self.verdict or ("unknown" if self.x is None else "feasible")
 
+    @contextmanager
+    def under(self, clock: Clock) -> Iterator[None]:
+        """Work by a clock that stops sooner."""
+        whole, self.clock = self.clock, clock
+        try:
+            yield
+        finally:
+            self.clock = whole
+
     def note(self, text: str) -> None:
         self.notes.append(text)
         logger.warning("%s: %s", self.problem.name, text)
+
+    def tell(self, text: str) -> None:
+        """Add a line to the solver's log."""
+        if self.log:
+            print(f"Seasoned: {text}", file=sys.stderr)
 
     def offer(self, point: Floats | None) -> bool:
         """Keep a point if it is feasible and the best so far. Returns whether it is feasible."""
@@ -111,6 +128,8 @@ class Attempt:
         found = DualBound(self.problem, self.lp.duals)
         if found.value is not None:
             self._tighten(found.value)
+        if (np.abs(self.lp.x - np.round(self.lp.x))[self.problem.integer] <= TOLERANCE).all():
+            self.offer(self.lp.x)
         return found
 
     def settled_columns(self) -> Mask:

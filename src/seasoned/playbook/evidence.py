@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from seasoned.problem import Floats
 from seasoned.problem.result import relative_gap
 
 SHIFT = 0.1  # Seconds added before a geometric mean, so that trivial solves do not dominate it.
@@ -81,13 +82,13 @@ class Comparison:
 
     @property
     def speedup(self) -> float:
-        """The ratio of shifted geometric means. Where runs end at a time limit, it counts their gaps too."""
-        default, playbook = (shifted_mean(run.cost for run in runs) for runs in (self.default, self.playbook))
+        """The ratio of shifted geometric means. Where most runs end at a time limit, it counts their gaps too."""
+        default, playbook = (shifted_mean(self._costs(runs)) for runs in (self.default, self.playbook))
         return default / max(playbook, 1e-9)
 
     @property
     def ratios(self) -> list[float]:
-        return [(a.cost + SHIFT) / (b.cost + SHIFT) for a, b in zip(self.default, self.playbook, strict=True)]
+        return ((self._costs(self.default) + SHIFT) / (self._costs(self.playbook) + SHIFT)).tolist()
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -103,13 +104,16 @@ class Comparison:
 
     @property
     def timed_out(self) -> bool:
-        """Whether any run ended at the user's time limit, so that gaps say more than times."""
-        return any(not (run.finished or run.capped) for run in self.default + self.playbook)
+        """Whether the playbook's runs mostly ended at the user's time limit, so that gaps say more than times."""
+        return 2 * sum(not (run.finished or run.capped) for run in self.playbook) >= len(self.playbook)
 
     @property
     def seconds_saved(self) -> float:
         """By the average solve."""
         return float(np.mean([a.seconds - b.seconds for a, b in zip(self.default, self.playbook, strict=True)]))
+
+    def _costs(self, runs: list[Run]) -> Floats:
+        return np.array([run.cost if self.timed_out else run.seconds for run in runs])
 
 
 @dataclass(frozen=True)

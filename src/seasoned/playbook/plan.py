@@ -18,17 +18,21 @@ OPTIONS = {
 }
 START_SHARE = 0.4  # Of a time limit, the most that goes to finding a start.
 GRACE_SHARE = 0.25
+OVERDUE, LEAST_DUE = 1.5, 5.0  # Times the default solver's longest solve, and seconds.
 
 
 @dataclass(frozen=True)
 class Rival:
-    """The faster default solver on the history, and the longest that it took to find any solution, if it always did."""
+    """What the faster default solver did on the history."""
 
     solver: str = "highs"
-    first_solution_seconds: float | None = None
+    first_solution_seconds: float | None = None  # The longest that it took to find any solution, if it always did.
+    longest_seconds: float | None = None  # Its longest solve, if it mostly finished.
 
     def __post_init__(self) -> None:
-        if self.solver not in LABELS or not (self.first_solution_seconds or 0) >= 0:
+        if self.solver not in LABELS or not all(
+            (one or 0) >= 0 for one in (self.first_solution_seconds, self.longest_seconds)
+        ):
             raise ValueError("the default solver's record is not valid")
 
 
@@ -83,11 +87,8 @@ class Plan:
             # there is no solution, the plan may use only time that the default solver can spare.
             needed = limit if self.rival.first_solution_seconds is None else self.rival.first_solution_seconds
             grace = clock.within(min(GRACE_SHARE * limit, limit - 2 * needed))
-            try:
-                attempt.clock = clock.until(lambda: attempt.x is None and not grace.remaining)
+            with attempt.under(clock.until(lambda: attempt.x is None and not grace.remaining)):
                 self._follow(attempt)
-            finally:
-                attempt.clock = clock
             if attempt.x is not None:
                 return
             solve_by_default(attempt, self.rival.solver, any_solution=True)
@@ -96,14 +97,22 @@ class Plan:
     def prepare(self, attempt: Attempt) -> None:
         """Apply the tactics."""
         limit, clock = attempt.limits.time_limit, attempt.clock
-        try:
-            attempt.clock = clock.within(limit and START_SHARE * limit)
+        with attempt.under(clock.within(limit and START_SHARE * limit)):
             for tactic in self.tactics.values():
                 if not attempt.over:
                     tactic.apply(attempt, self.choices)
-        finally:
-            attempt.clock = clock
 
     def _follow(self, attempt: Attempt) -> None:
         self.prepare(attempt)
-        prove(attempt, self.solver, solver_options.settings_of(self.choices))
+        settings, clock = solver_options.settings_of(self.choices), attempt.clock
+        if self.rival.longest_seconds and self.choices.get(f"{self.solver}.heuristics") in ("off", "fast", "light"):
+            # Without its heuristics a solver may never find the optimum on the day that the start falls short.
+            # So once the plan is overdue, the default solver gets one turn.
+            due = max(OVERDUE * self.rival.longest_seconds, LEAST_DUE)
+            with attempt.under(clock.within(due)):
+                prove(attempt, self.solver, settings)
+                if not attempt.over:
+                    return
+            with attempt.under(clock.within(2 * due)):
+                solve_by_default(attempt, self.rival.solver)
+        prove(attempt, self.solver, settings)

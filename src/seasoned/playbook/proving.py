@@ -22,10 +22,16 @@ MOST_ROUNDS = 8  # Of solve, check and add. After that, holding rows back has pl
 def prove(attempt: Attempt, solver: str, settings: Settings) -> None:
     """Solve to the end, without the rows that are held back and the columns that are settled."""
     if attempt.over:
+        attempt.tell(
+            f"{attempt.status} before the solver's search: objective {attempt.objective}, bound {attempt.bound}"
+        )
         return
     attempt.solver = solver
     # The settled columns keep their values in every better solution, so the bound of the rest holds for the whole.
     settled = attempt.settled_columns()
+    attempt.tell(
+        f"{attempt.held.mask.sum()} rows held back, {settled.sum()} columns settled, start {attempt.objective}"
+    )
     request = Request(attempt.problem, attempt.limits, attempt.clock, settings, log=attempt.log)
     for answer in solve_part(attempt, solver, request, settled, attempt.x):
         attempt.accept(answer)
@@ -75,7 +81,6 @@ def solve_part(attempt: Attempt, name: str, request: Request, fixed: Mask, value
 def solve_by_default(attempt: Attempt, first: str | None = None, *, any_solution: bool = False) -> None:
     """Solve the whole problem at a solver's defaults. If its answer fails the check, try harder, then another."""
     problem = attempt.problem
-    attempt.held.mask[:] = False
     solvers = sorted(default_solvers(problem), key=lambda name: name != first)
     for name, tight in [(name, tight) for name in solvers for tight in (False, True)]:
         if attempt.over:

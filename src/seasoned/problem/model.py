@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from seasoned.errors import InputError
 from seasoned.problem.blocks import Block, QuadraticObjective
 from seasoned.problem.sparse import Floats, Ints, Mask, SparseRows
 
@@ -31,6 +32,16 @@ class Problem:
     maximize: bool = False
     blocks: tuple[Block, ...] = ()
     name: str = "model"  # What messages call it: the path, for one that was read from a file.
+
+    def __post_init__(self) -> None:
+        # Solvers get these as raw memory, so a wrong type or length must not pass.
+        counts = dict.fromkeys(["cost", "lower", "upper", "integer", "column_names"], self.matrix.width)
+        counts |= dict.fromkeys(["row_lower", "row_upper", "row_names"], len(self.matrix))
+        for name, count in counts.items():
+            if len(value := getattr(self, name)) != count:
+                raise InputError(f"{self.name}: {name} has {len(value)} entries. Give {count}, as the matrix needs.")
+            if not name.endswith("names"):
+                object.__setattr__(self, name, np.asarray(value, bool if name == "integer" else float))
 
     def __repr__(self) -> str:
         return f"<Problem {self.name}: {self.num_rows} rows, {self.num_columns} columns, {self.num_nonzeros} nonzeros>"

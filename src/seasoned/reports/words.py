@@ -31,7 +31,8 @@ def verdict(comparison: Comparison, where: str) -> str:
     ours_seconds, their_seconds = (
         shifted_mean(run.seconds for run in runs) for runs in (comparison.playbook, comparison.default)
     )
-    least = "at least " * any(run.capped for run in comparison.default)
+    unfinished = sum(not run.finished for run in comparison.playbook)
+    least = "at least " * any(not run.finished for run in comparison.default)
     interval = comparison.interval
     sure = (
         f"{CONFIDENCE:.0%} interval {interval[0]:.1f}x to {interval[1]:.1f}x" if interval else "too few for an interval"
@@ -39,6 +40,8 @@ def verdict(comparison: Comparison, where: str) -> str:
     return (
         f"Speed-up over {rival}: {least}{comparison.speedup:.1f}x on {sample} ({sure}), "
         f"{ours_seconds:.2f} s against {least}{their_seconds:.2f} s."
+        + f" The playbook did not finish {unfinished} of them."
+        * bool(unfinished)
     )
 
 

@@ -17,7 +17,11 @@ lazy_rows = False
 
 Status = highspy.HighsModelStatus
 STOPPED = (Status.kTimeLimit, Status.kSolutionLimit, Status.kIterationLimit, Status.kInterrupt, Status.kHighsInterrupt)
-LARGEST_ENTRY, SMALLEST_ENTRY = 1e20, 1e-12  # HiGHS refuses larger entries, and drops smaller ones.
+LARGEST_ENTRY, USUAL_SMALLEST_ENTRY, SMALLEST_ENTRY = (
+    1e20,
+    1e-9,
+    1e-12,
+)  # HiGHS refuses larger entries, and drops smaller ones.
 
 
 def takes(problem: Problem) -> bool:
@@ -58,12 +62,14 @@ def solve(request: Request) -> Answer:
 
 def load(problem: Problem, options: Settings, *, integer: bool, log: bool = False) -> Any:
     """The linear part of a problem, loaded in one call."""
-    highs = highspy.Highs()
+    highs, entries = highspy.Highs(), problem.matrix.values
+    tiny = ((entries <= USUAL_SMALLEST_ENTRY) & (entries >= -USUAL_SMALLEST_ENTRY)).any()
     fixed: Settings = {
         "output_flag": log,
         "log_to_console": False,
         "large_matrix_value": LARGEST_ENTRY,
-        "small_matrix_value": SMALLEST_ENTRY,
+        # HiGHS also uses this as the epsilon of its search, so it is lowered only where entries would be dropped.
+        "small_matrix_value": SMALLEST_ENTRY if tiny else USUAL_SMALLEST_ENTRY,
     }
     for name, value in {**fixed, **options}.items():
         if highs.setOptionValue(name, value) != highspy.HighsStatus.kOk:

@@ -84,10 +84,11 @@ class Clock:
             done.set()
 
         threading.Thread(target=run, daemon=True).start()
-        while not done.is_set():
+        while not done.is_set():  # Leaving early would free the solver under its feet.
             try:
-                if not done.wait(0.02) and self.stopped:
-                    stop()
+                while not done.wait(0.02):
+                    if self.stopped:
+                        stop()
             except KeyboardInterrupt:
                 self.interrupt.set()
         if errors:

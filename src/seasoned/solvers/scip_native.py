@@ -94,7 +94,7 @@ class Native:
         flags = (initial, True, True, True, True, False, False, not initial, not initial, False)
         for row in rows:
             columns, values = problem.matrix.row(row)
-            entries = len(columns), self.pointers[columns].tobytes(), values.tobytes()
+            entries = len(columns), self.pointers[columns].tobytes(), values.astype(float).tobytes()
             sides = max(problem.row_lower[row], -INFINITY), min(problem.row_upper[row], INFINITY)
             _call(_create_linear(self.scip, byref(constraint), b"r%d" % row, *entries, *sides, *flags))
             _call(_add_constraint(self.scip, constraint), _release_constraint(self.scip, byref(constraint)))

@@ -18,7 +18,6 @@ from seasoned.tuning.racing import Config, Measurement, Race, Results, Trial, ke
 from seasoned.tuning.vectors import VectorSpace
 
 GROUP_SHARE = 0.5  # Of a search's time, the most that goes to groups of settings alone.
-CAP_GROWTH, MOST_ROUNDS = 3, 12
 OUTLIER, HOPELESS = 6, 30  # Times the incumbent's typical cost.
 MOST_FORFEITS = 40  # Challengers in a row that lose without a run, as all do when the incumbent costs next to nothing.
 PATIENCE = 1.2  # The incumbent's next instance is due after this many challengers' runs for each one that it has.
@@ -80,21 +79,21 @@ class Tuner:
         logs = list(self.results.log_costs(self.incumbent).values())
         return math.exp(np.mean(logs)) - self.results.shift if logs else math.inf
 
-    def scout(self, rounds: Sequence[Sequence[Config]], seconds: float, first_cap: float) -> bool:
+    def scout(self, rounds: Iterable[tuple[Sequence[Config], float]], seconds: float) -> bool:
         """Make the first configuration that finishes the incumbent. False if none does within `seconds`.
 
-        Each round has a longer cap and another instance, since one may be an outlier. The last round repeats.
+        A round is some configurations and their cap. Each is on another instance, since one may be an outlier.
         """
         if f"{self._name}/incumbent" in self._runner.journal:
             return True
         deadline = time.monotonic() + seconds
 
         def trials() -> Iterator[Trial]:
-            for number in range(MOST_ROUNDS):
-                for config in rounds[min(number, len(rounds) - 1)]:
+            for number, (configs, cap) in enumerate(rounds):
+                for config in configs:
                     if (left := deadline - time.monotonic()) > 0.1 * seconds:
-                        cap = min(first_cap * CAP_GROWTH**number, left, self.results.cutoff)
-                        yield Trial(self.space.complete(config), number % self._instances, cap)
+                        instance = number % self._instances
+                        yield Trial(self.space.complete(config), instance, min(cap, left, self.results.cutoff))
 
         with closing(self.evaluate(trials())) as runs:
             for trial, measured in runs:

@@ -21,6 +21,7 @@ from seasoned.tuning import Trial, Tuner
 LONGEST_SHARE = 1 / 8  # Of the budget, the most that one solve may take.
 SOLVES_NEEDED = 100  # About what it takes to label the history, and to try the presets and each tactic.
 TRIVIAL_SECONDS = 0.03
+SCOUTING_ROUNDS, CAP_GROWTH = 12, 3
 SCREENING_RUNS = 150
 FEWEST_ABLATIONS, ABLATION_RUNS, ABLATION_CAP = 2, 5, 1.6
 CLEAR_GAIN = 1.05
@@ -69,7 +70,11 @@ class Contest:
         workshop, workers = self._workshop, self._workshop.runner.workers
         scouts = space.scouts(self._allowed)
         first_cap = min(max(seconds * workers / len(scouts[0]) / 5, 0.25), 3.0)
-        if not self.tuner.scout(scouts, seconds, first_cap):
+        caps = first_cap * CAP_GROWTH ** np.arange(SCOUTING_ROUNDS)
+        if (limit := self._arena.limits.time_limit) == self._longest:
+            caps[caps > limit / 4] = math.inf  # A run to the limit always counts, and one just short of it never does.
+        rounds = [(scouts[min(number, len(scouts) - 1)], cap) for number, cap in enumerate(caps.tolist())]
+        if not self.tuner.scout(rounds, seconds):
             longest = max((run.cost for _, _, run in self.tuner.results if run.censored), default=0.0)
             if not longest and workshop.notes:
                 raise InputError(f"No solve of the history succeeded. {workshop.notes[-1]}")

@@ -49,9 +49,14 @@ def learn(
     names = [name for name in TACTICS if tactics is None or name in tactics]
     workers = max(available_cores() // limits.threads, 1) if workers is None else workers
     sources = find_sources(history)
-    record = Journal(journal, repr((__version__, limits, names, fingerprint(sources) if journal else "")))
+    record = Journal(
+        journal, repr((__version__, float(budget), limits, names, fingerprint(sources) if journal else ""))
+    )
     try:
         with Runner(workers, executor=executor, journal=record) as runner:
             return Learning(sources, limits, names, Workshop(runner, float(budget), started)).playbook()
+    except InputError:
+        record.close(delete="tuner/incumbent" not in record)  # A refused history leaves nothing to go on from.
+        raise
     finally:
         record.close()

@@ -34,7 +34,10 @@ class HeldOut:
     @property
     def rival(self) -> Rival:
         times = self._first_solutions[self.solver]
-        return Rival(self.solver, None if None in times else max(filter(None, times), default=None))
+        first_solution = None if None in times else max(filter(None, times), default=None)
+        runs = self.measured.values()
+        mostly_finished = 2 * sum(run.finished for run in runs) > len(runs)
+        return Rival(self.solver, first_solution, max(run.seconds for run in runs) if mostly_finished else None)
 
     def time_defaults(self, solvers: Sequence[str], seconds: float) -> None:
         """Find the faster default solver, and time it on as many instances as `seconds` allow."""
