@@ -83,10 +83,7 @@ class Plan:
             solve_by_default(attempt, self.solver)
             return
         if limit is not None and attempt.x is None:
-            # Held rows and lean settings may find nothing by the limit where the default solver would. So while
-            # there is no solution, the plan may use only time that the default solver can spare.
-            needed = limit if self.rival.first_solution_seconds is None else self.rival.first_solution_seconds
-            grace = clock.within(min(GRACE_SHARE * limit, limit - 2 * needed))
+            grace = clock.within(self._grace(limit))
             with attempt.under(clock.until(lambda: attempt.x is None and not grace.remaining)):
                 self._follow(attempt)
             if attempt.x is not None:
@@ -101,6 +98,14 @@ class Plan:
             for tactic in self.tactics.values():
                 if not attempt.over:
                     tactic.apply(attempt, self.choices)
+
+    def _grace(self, limit: float) -> float:
+        """How long the plan may go without a solution, before the default solver is asked for one."""
+        if self.tactics and "lazy_rows" not in self.tactics:
+            return START_SHARE * limit  # A start on the whole model is itself the quickest way to a solution.
+        # Held rows and lean settings may find nothing where the default solver would, so they get only spare time.
+        needed = limit if self.rival.first_solution_seconds is None else self.rival.first_solution_seconds
+        return min(GRACE_SHARE * limit, limit - 2 * needed)
 
     def _follow(self, attempt: Attempt) -> None:
         self.prepare(attempt)
