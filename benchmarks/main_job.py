@@ -23,6 +23,7 @@ from seasoned.runs import Job, Journal, Runner
 from seasoned.solvers import get_solver
 
 CAP = 60.0
+SCIP_FIRST = ("forest",)
 STEPS = ("defaults", "playbooks", "tactics")
 KINDS = {"playbook": None, "tuned": ()}  # The tactics that each may use: all, and none.
 
@@ -55,6 +56,15 @@ class Family:
                     if outcome.status == "done":
                         self.journal[key] = outcome.value
 
+    def measure_defaults(self) -> None:
+        """A solver that is far behind would take most of the benchmark's time, so it is capped by the leader."""
+        first, second = ("scip", "highs") if self.name in SCIP_FIRST else ("highs", "scip")
+        self.measure(first, timed.time_default, first)
+        caps = [min(2 * run["seconds"], CAP) for run in self.runs(first)]
+        self.measure(second, timed.time_default, second, caps=caps)
+        if get_solver("cpsat").takes(read_model(self.unseen[0])):
+            self.measure("cpsat", timed.time_default, "cpsat", caps=caps)
+
     def learn(self, kind: str) -> None:
         if not self.path(kind).exists():
             started = time.monotonic()
@@ -70,12 +80,7 @@ class Family:
 
     def run(self, step: str) -> None:
         if step == "defaults":
-            for solver in ("highs", "scip"):
-                self.measure(solver, timed.time_default, solver)
-            if self.runs(self.default) and get_solver("cpsat").takes(read_model(self.unseen[0])):
-                # Far behind, it would take most of the benchmark's time.
-                caps = [min(2 * run["seconds"], CAP) for run in self.runs(self.default)]
-                self.measure("cpsat", timed.time_default, "cpsat", caps=caps)
+            self.measure_defaults()
         elif step == "playbooks":
             with ThreadPoolExecutor(self.arguments.workers) as threads:  # Side by side, on a core each.
                 list(threads.map(self.learn, KINDS))
