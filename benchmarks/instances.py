@@ -19,8 +19,6 @@ NAMES = (*FAMILIES, "or-library")
 HISTORY, UNSEEN = 30, 10
 HISTORY_SEED, UNSEEN_SEED = 1, 2
 
-# Settings that differ from a family's defaults, so that the better default solver takes 3 to 20 s.
-SIZES = {"auctions": {"items": 120, "bids": 600}, "independent-set": {"nodes": 600}}
 OR_LIBRARY = {"b": SetCover(rows=300, columns=3000, density=0.05), "c": SetCover(rows=400, columns=4000, density=0.02)}
 
 Recipes = dict[str, Callable[[], Problem]]  # By the stem of the file.
@@ -48,7 +46,7 @@ def _recipes(name: str, data: Path) -> tuple[Recipes, Recipes]:
         # With seed 0 an index is a day of the year. These days are at least six apart, so no horizons overlap.
         family: Family = ieee_118(data)
         return _numbered(family, range(0, 12 * HISTORY, 12), 0), _numbered(family, range(18, 36 * UNSEEN, 36), 0)
-    family = FAMILIES[name](**SIZES.get(name, {}))
+    family = FAMILIES[name]()
     # Every fifth index, so that the data centre's ten unseen hours go round the clock.
     return _numbered(family, range(HISTORY), HISTORY_SEED), _numbered(family, range(0, 5 * UNSEEN, 5), UNSEEN_SEED)
 

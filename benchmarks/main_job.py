@@ -60,7 +60,7 @@ class Family:
         """A solver that is far behind would take most of the benchmark's time, so it is capped by the leader."""
         first, second = ("scip", "highs") if self.name in SCIP_FIRST else ("highs", "scip")
         self.measure(first, timed.time_default, first)
-        caps = [min(2 * run["seconds"], CAP) for run in self.runs(first)]
+        caps = [min(1.5 * run["seconds"], CAP) for run in self.runs(first)]
         self.measure(second, timed.time_default, second, caps=caps)
         if get_solver("cpsat").takes(read_model(self.unseen[0])):
             self.measure("cpsat", timed.time_default, "cpsat", caps=caps)
