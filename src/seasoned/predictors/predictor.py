@@ -1,0 +1,150 @@
+"""A trained model from its raw inputs to its prediction, and its file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from seasoned import storage
+from seasoned.errors import InputError
+from seasoned.predictors.links import Link
+from seasoned.predictors.network import Layer, Network
+from seasoned.predictors.trees import TreeEnsemble
+
+KIND, FORMAT = "predictor", 1
+
+Label = str | int | float | bool
+
+
+@dataclass(frozen=True)
+class Input:
+    """One input of a predictor: a number, or one of some categories."""
+
+    name: str
+    categories: Sequence[Label] = ()  # A category's code is its place here.
+
+    def code(self, value: Any) -> float:
+        """What the trees or the network read for this value."""
+        try:
+            return self.categories.index(value) if self.categories else float(value)
+        except (TypeError, ValueError):
+            wanted = f"one of {list(self.categories)}" if self.categories else "a number"
+            raise InputError(f"The input {self.name} is given {value!r}. Give {wanted}.") from None
+
+    def value(self, code: float) -> Label:
+        return self.categories[round(code)] if self.categories else float(code)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Predictor:
+    """Named inputs, a `core` that gives scores, and a link. Scalers and encoders are folded into the core.
+
+    A classifier has one score for each class, or a single score, which is above zero for the second of two classes.
+    """
+
+    inputs: Sequence[Input]
+    core: TreeEnsemble | Network
+    link: Link = field(default_factory=Link)
+    classes: Sequence[Label] = ()  # Empty for a regressor.
+    has_probabilities: bool = False  # Whether the link gives the chances of the classes.
+    float32: bool = False  # Whether its framework adds in float32, and so agrees with this to only that precision.
+
+    def __post_init__(self) -> None:
+        if [len(each.categories) for each in self.inputs] != self.core.levels.tolist():
+            raise ValueError("the inputs do not match the model")
+        if self.classes and len(self.classes) != max(self.core.num_scores, 2):
+            raise ValueError("the classes do not match the scores")
+
+    def __repr__(self) -> str:
+        task = f"{len(self.classes)} classes" if self.classes else f"{self.core.num_scores} outputs"
+        return f"<Predictor: {type(self.core).__name__}, {len(self.inputs)} inputs, {task}>"
+
+    @property
+    def names(self) -> list[str]:
+        return [each.name for each in self.inputs]
+
+    @property
+    def class_weights(self) -> NDArray[np.float64]:
+        """The class is the first largest entry of `class_weights @ scores`."""
+        return np.eye(len(self.classes))[:, -self.core.num_scores :]
+
+    def encode(self, samples: Any) -> NDArray[np.float64]:
+        """Rows in the order of the inputs, or a table or a mapping by name, as the numbers that the core reads."""
+        if isinstance(samples, Mapping) or set(self.names) & set(getattr(samples, "columns", ())):
+            if missing := [name for name in self.names if name not in samples]:
+                raise InputError(f"The samples lack the input {missing[0]}. Give all of {self.names}.")
+            columns = [np.atleast_1d(np.asarray(samples[name])) for name in self.names]
+        else:
+            rows = np.asarray(samples, object if self.core.levels.any() else None)
+            if rows.size != len(self.inputs) * (len(rows) if rows.ndim > 1 else 1):
+                raise InputError(f"The samples have shape {rows.shape}. Give rows of {len(self.inputs)} inputs.")
+            columns = list(rows.reshape(-1, len(self.inputs)).T)
+        codes = np.column_stack(
+            [
+                [each.code(value) for value in column.tolist()]
+                if each.categories or column.dtype.kind in "OU"
+                else column
+                for each, column in zip(self.inputs, columns, strict=True)
+            ]
+        ).astype(float)
+        if len(gaps := np.flatnonzero(~np.isfinite(codes).all(axis=0))):
+            raise InputError(f"The input {self.names[gaps[0]]} has a missing or infinite value. Give a number.")
+        return codes
+
+    def decode(self, codes: NDArray[np.float64]) -> dict[str, Label]:
+        """One row of what the core reads, by name and with the categories' own labels."""
+        return {each.name: each.value(code) for each, code in zip(self.inputs, codes, strict=True)}
+
+    def outputs(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Along the last axis: a regressor's values, or for each class its chance (its score, where it has none)."""
+        if self.classes and self.core.num_scores == 1:
+            scores = np.concatenate([-scores, scores], axis=-1)
+        return self.link(scores)
+
+    def scores(self, samples: Any) -> NDArray[np.float64]:
+        """A row for each sample, before the link."""
+        return self.core.scores(self.encode(samples))
+
+    def predict(self, samples: Any) -> NDArray[Any]:
+        """The class of each sample, or its value, or a row of values where there are several."""
+        scores = self.scores(samples)
+        if self.classes:
+            return np.array(self.classes)[(scores @ self.class_weights.T).argmax(axis=1)]
+        return self.link(scores[:, 0] if scores.shape[1] == 1 else scores)
+
+    def predict_proba(self, samples: Any) -> NDArray[np.float64]:
+        if not self.has_probabilities:
+            raise InputError("This predictor gives no probabilities. Use its scores, or predict.")
+        return self.outputs(self.scores(samples))
+
+    def save(self, path: storage.PathLike) -> None:
+        content = asdict(self)
+        for layer in content["core"].get("layers", ()):
+            weights = layer["weights"]
+            layer["weights"] = [weights.data, weights.indices, weights.indptr, int(weights.shape[1])]
+        storage.save(path, KIND, FORMAT, content)
+
+
+def load_predictor(path: storage.PathLike) -> Predictor:
+    """Open a predictor that `Predictor.save` wrote."""
+
+    def layer(weights: list[Any], **rest: Any) -> Layer:
+        return Layer(csr_array(tuple(weights[:3]), shape=(len(weights[2]) - 1, weights[3])), **rest)
+
+    def build(saved: dict[str, Any]) -> Predictor:
+        core = saved.pop("core")
+        return Predictor(
+            [Input(**each) for each in saved.pop("inputs")],
+            Network(core["levels"], [layer(**each) for each in core["layers"]])
+            if "layers" in core
+            else TreeEnsemble(**core),
+            Link(**saved.pop("link")),
+            **saved,
+        )
+
+    return storage.load(path, KIND, FORMAT, build)
