@@ -1,0 +1,79 @@
+"""What a reader has gathered from a model object, and how that becomes a checked `Problem`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from seasoned.errors import InputError
+from seasoned.problem import Floats, Problem
+from seasoned.problem.files.draft import INFINITY, Draft, unsupported
+from seasoned.problem.files.streams import FormatError, reading
+
+
+class Parts(Draft):
+    """A reader logs here what is not linear, as the readers of files do, and hands the rest to `problem`."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.name = name
+
+    def refusal(self, part: str) -> InputError:
+        return InputError(f"{self.name}: {unsupported(0, part)}")
+
+    def add_sos(self, name: str, kind: int, columns: Sequence[int], weights: Iterable[float]) -> None:
+        self.members.add(len(self.sets), columns, list(weights))
+        self.sets.append((name.encode(), kind))
+
+    def problem(self, *, column_names: Sequence[str], row_names: Sequence[str], **linear: Any) -> Problem:
+        """From the fields of a `Problem`. Its rows include the linear parts of indicator and quadratic rows."""
+        names: dict[str, Any] = {"column_names": _distinct(column_names, "x"), "row_names": _distinct(row_names, "r")}
+        problem = Problem(**names, **linear, name=self.name)
+        limits = {side: _limits(getattr(problem, side)) for side in ("lower", "upper", "row_lower", "row_upper")}
+        problem = replace(problem, offset=float(problem.offset), **limits)  # type: ignore[arg-type]
+        with reading(self.name):
+            self._check_numbers(problem)
+            return self._with_blocks(problem)
+
+    def _check_numbers(self, problem: Problem) -> None:
+        """Missing data arrives as NaN, which a solver may take for anything."""
+        rows, _, _, values = products = self.products.drain()
+        self.products.add(*products)
+        # The place after the last row stands for the objective, whose number is -1.
+        faulty = np.append(~((problem.row_lower < np.inf) & (problem.row_upper > -np.inf)), False)
+        faulty[
+            np.searchsorted(problem.matrix.starts, np.flatnonzero(~np.isfinite(problem.matrix.values)), "right") - 1
+        ] = 1
+        faulty[rows[~np.isfinite(values)]] = True
+        columns = ~((problem.lower < np.inf) & (problem.upper > -np.inf) & np.isfinite(problem.cost))
+        places = [f"column {problem.column_names[column]}" for column in np.flatnonzero(columns)[:1]]
+        places += [f"row {problem.row_names[row]}" for row in np.flatnonzero(faulty[:-1])[:1]]
+        places += ["the objective"] * bool(faulty[-1] or not np.isfinite(problem.offset))
+        if places:
+            raise FormatError(0, f"{places[0]} holds a number that is missing, NaN or infinite", "Check its data")
+
+
+def bounds(values: Iterable[Any], missing: float) -> Floats:
+    """Bounds of which some are None."""
+    return np.array([missing if value is None else value for value in values], float)
+
+
+def _limits(values: Floats) -> Floats:
+    return np.where(np.abs(values) >= INFINITY, np.copysign(np.inf, values), values)
+
+
+def _distinct(names: Sequence[str], prefix: str) -> list[str]:
+    """A missing name becomes the prefix and the place. A repeated one gets `#2`, `#3`."""
+    given = [name or f"{prefix}{place}" for place, name in enumerate(names)]
+    taken, seen = set(given), Counter[str]()
+    for place, name in enumerate(given if len(taken) < len(given) else ()):
+        seen[name] += 1
+        if seen[name] > 1:
+            while f"{name}#{seen[name]}" in taken:
+                seen[name] += 1
+            given[place] = f"{name}#{seen[name]}"
+    return given

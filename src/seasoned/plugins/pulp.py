@@ -1,0 +1,57 @@
+"""Seasoned as a solver of PuLP."""
+
+from __future__ import annotations
+
+import copy
+import re
+from dataclasses import replace
+from typing import Any, Self
+
+import pulp
+
+from seasoned.modellers.readers.pulp import link
+from seasoned.playbook.playbook import Playbook, as_playbook
+from seasoned.plugins.calls import solve_with
+from seasoned.problem import Result
+from seasoned.storage import PathLike
+
+
+class PulpSolver(pulp.LpSolver):
+    """`model.solve(PulpSolver("daily.playbook"))`.
+
+    It takes PuLP's `mip`, `msg`, `timeLimit`, `gapRel`, `threads`, `warmStart`, `logPath` and `options`, and also
+    `seed` and `record`. `duals=False` saves the LP that gives `pi` and `dj`. `result` is the last solve's `Result`.
+    """
+
+    name = "SEASONED"
+
+    def __init__(self, playbook: Playbook | PathLike | None = None, *, duals: bool = True, **options: Any) -> None:
+        super().__init__(**options)
+        self.playbook, self.duals = None if playbook is None else as_playbook(playbook), duals
+        self.result: Result | None = None
+
+    def available(self) -> bool:
+        return True
+
+    def copy(self) -> Self:
+        return copy.copy(self)
+
+    def actualSolve(self, model: Any, **more: Any) -> int:
+        linked, named = link(model), self.optionsDict | more
+        problem = linked.problem if self.mip else replace(linked.problem, integer=linked.problem.integer & False)
+        start, log_file = linked.start() if named.pop("warmStart", False) else None, named.pop("logPath", None)
+        written = (re.split(r"[\s=]+", f"{option.strip()} ", maxsplit=1) for option in self.options)  # As "sec 10".
+        options = [
+            *((key, value) for key, value in written),
+            ("timeLimit", self.timeLimit),
+            ("playbook", self.playbook),
+            *named.items(),
+        ]
+        self.result = solve_with(problem, options, start=start, duals=self.duals, show=self.msg, log_file=log_file)
+        linked.load(self.result)
+        if self.result.interrupted:
+            raise KeyboardInterrupt
+        return model.status
+
+    def actualResolve(self, model: Any, **more: Any) -> int:
+        return self.actualSolve(model, **more)
