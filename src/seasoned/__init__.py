@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Any
 from seasoned.errors import InputError, SeasonedError, SolverError
 
 if TYPE_CHECKING:
+    from seasoned.loading import load
+    from seasoned.playbook.batch import solve_many
     from seasoned.playbook.comparing import compare
     from seasoned.playbook.learning import learn
-    from seasoned.playbook.playbook import Playbook, load, solve
+    from seasoned.playbook.playbook import Playbook, solve
+    from seasoned.predictors import Predictor, as_predictor
     from seasoned.problem import Problem, Result
     from seasoned.problem.files import read_model, write_model, write_solution
 
@@ -17,24 +20,30 @@ __version__ = "0.1.0"
 __all__ = [
     "InputError",
     "Playbook",
+    "Predictor",
     "Problem",
     "Result",
     "SeasonedError",
     "SolverError",
+    "as_predictor",
     "compare",
     "learn",
     "load",
     "read_model",
     "solve",
+    "solve_many",
     "write_model",
     "write_solution",
 ]
 
 # Imported on first use, so that `import seasoned` costs nothing and solving never loads what learning needs.
 _HOMES = {
+    "loading": ["load"],
+    "playbook.batch": ["solve_many"],
     "playbook.comparing": ["compare"],
     "playbook.learning": ["learn"],
-    "playbook.playbook": ["Playbook", "load", "solve"],
+    "playbook.playbook": ["Playbook", "solve"],
+    "predictors": ["Predictor", "as_predictor"],
     "problem": ["Problem", "Result"],
     "problem.files": ["read_model", "write_model", "write_solution"],
 }

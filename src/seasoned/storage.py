@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import math
 import os
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -23,6 +24,10 @@ PathLike = str | os.PathLike[str]
 MAX_UNPACKED_BYTES = 1 << 30
 MANIFEST = "manifest.json"
 ARRAY = "__array__"
+DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, SyntaxError, tokenize.TokenError),
+    *(ValueError, TypeError, LookupError, AttributeError, OverflowError),
+)
 
 
 @contextmanager
@@ -69,6 +74,13 @@ def save(path: PathLike, kind: str, version: int, content: Mapping[str, Any]) ->
         archive.writestr(MANIFEST, json.dumps(manifest, default=store, allow_nan=False))
 
 
+def kind_of(path: PathLike) -> str | None:
+    """What a saved file says that it holds, if it can be read that far."""
+    with suppress(*DAMAGE, OSError), zipfile.ZipFile(path) as archive, archive.open(MANIFEST) as manifest:
+        return manifest.read(100).decode().split('"')[3]  # The kind is written first.
+    return None
+
+
 def load(path: PathLike, kind: str, version: int, build: Callable[[dict[str, Any]], T]) -> T:
     """Open a file of this kind and hand its content to `build`, which validates it by raising."""
     try:
@@ -95,10 +107,7 @@ def load(path: PathLike, kind: str, version: int, build: Callable[[dict[str, Any
             return build(manifest["content"])
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror or error}). Check the path.") from None
-    except (
-        *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
-        *(ValueError, TypeError, LookupError, AttributeError, OverflowError),
-    ) as error:
+    except DAMAGE as error:
         raise InputError(
             f"{path}: damaged, or not a {kind} ({type(error).__name__}: {error}). Restore it or make it again."
         ) from None

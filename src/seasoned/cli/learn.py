@@ -16,9 +16,10 @@ from seasoned.cli.options import Duration, limit_options, paths_argument, worker
 @paths_argument
 @click.option("-o", "--output", required=True, metavar="FILE", type=click.Path(dir_okay=False), help="The playbook.")
 @click.option("--budget", default="5m", show_default=True, type=Duration(), help="Wall time to learn for.")
+@click.option("--update", is_flag=True, help="Learn from the newest models, and replace FILE only if that wins.")
 @workers_option
 @limit_options
-def learn(paths: tuple[str, ...], output: str, budget: float, **options: Any) -> None:
+def learn(paths: tuple[str, ...], output: str, budget: float, update: bool, **options: Any) -> None:
     """Learn a playbook from past model files, or folders of them.
 
     The limits are those of the solves to come. If it is interrupted, the same command goes on where it stopped.
@@ -28,17 +29,22 @@ def learn(paths: tuple[str, ...], output: str, budget: float, **options: Any) ->
       seasoned learn past/ -o daily.playbook
       seasoned learn past/*.mps.gz -o daily.playbook --budget 2h --gap 0.01
       seasoned learn past/ -o quick.playbook --time-limit 10s   # for the best gap in 10 s
+      seasoned learn past/ -o daily.playbook --update --budget 1h   # each night
     """
     from seasoned.reports.words import summary
     from seasoned.storage import check_replaceable
 
     check_replaceable(output)
     journal = Path(f"{output}.journal")
+    previous = seasoned.Playbook.load(output) if update and Path(output).exists() else None
     try:
         with progress("Learning", seconds=budget):
-            playbook = seasoned.learn(paths, budget, journal=journal, **options)
+            playbook = seasoned.learn(paths, budget, journal=journal, update=previous, **options)
     except KeyboardInterrupt:
         raise click.ClickException(f"Interrupted. The same command goes on from {journal}.") from None
-    playbook.save(output)
+    if playbook is previous:
+        click.echo(f"Kept {output}: no new plan clearly beat it on recent models.")
+    else:
+        playbook.save(output)
+        click.echo("\n".join([*summary(playbook), f"Saved {output}."]))
     journal.unlink(missing_ok=True)
-    click.echo("\n".join([*summary(playbook), f"Saved {output}."]))

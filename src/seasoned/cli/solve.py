@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import json
-from pathlib import Path
+from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import seasoned
 from seasoned.cli.messages import refuse, stray_output_to_stderr
-from seasoned.cli.options import limit_options, paths_argument
+from seasoned.cli.options import limit_options, paths_argument, workers_option
 
 if TYPE_CHECKING:
     from seasoned.problem import Result
@@ -24,40 +25,44 @@ if TYPE_CHECKING:
 @click.option("--start", metavar="FILE", help="Your own solution to start from, whole or in part.")
 @click.option("--duals", is_flag=True, help="Add the duals of the LP with the integers fixed.")
 @click.option("--log", is_flag=True, help="Print the solver's log to standard error.")
+@click.option("--record", metavar="DIR", help="Keep each model and its solution there, to learn from.")
+@workers_option
 @limit_options
 def solve(paths: tuple[str, ...], playbook: str | None, output: str | None, as_json: bool, **options: Any) -> None:
     """Solve MPS or LP files, and check each answer against its model.
 
-    Ctrl-C stops with the best solution so far.
+    Several are solved side by side, and each line is printed as it is ready. Ctrl-C stops with the best solution
+    so far.
 
     \b
     Examples:
       seasoned solve today.mps --playbook daily.playbook -o today.sol
       seasoned solve today.lp --start yesterday.sol --time-limit 2m --log
-      seasoned solve week/ --playbook daily.playbook --json
+      seasoned solve week/ --playbook daily.playbook --json --record past/
     """
-    from seasoned.problem.files import check_solution_path, model_paths, solution_record
+    from seasoned.playbook.sources import find_sources
+    from seasoned.problem.files import check_solution_path, solution_record
 
-    models = [model for path in paths for model in (model_paths([path]) if Path(path).is_dir() else [path])]
+    models, exit_code = find_sources(paths), 0
     if output:
         check_solution_path(output)
         if len(models) > 1:
             raise seasoned.InputError(f"-o holds one solution, and there are {len(models)} models. Use --json.")
-    loaded, exit_code = seasoned.load(playbook) if playbook else None, 0
-    for model in models:
-        try:
-            with stray_output_to_stderr():
-                result = seasoned.solve(model, loaded, **options)
-        except seasoned.SeasonedError as error:
-            exit_code = max(exit_code, refuse(error))
+    for model, result in iter(partial(_quietly, seasoned.solve_many(models, playbook, **options)), None):
+        if isinstance(result, seasoned.SeasonedError):
+            exit_code = max(exit_code, refuse(result))
             continue
-        click.echo(json.dumps(solution_record(result, model)) if as_json else _text(result, str(model)))
+        click.echo(json.dumps(solution_record(result, model)) if as_json else _text(result, model))
         if output:
             seasoned.write_solution(result, output, model)
         if result.interrupted:
             click.echo("Interrupted: that is the best that was found so far.", err=True)
-            break
     click.get_current_context().exit(exit_code)
+
+
+def _quietly(results: Iterator[Any]) -> Any:
+    with stray_output_to_stderr():
+        return next(results, None)
 
 
 def _text(result: Result, model: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -45,6 +46,8 @@ class Attempt:
     strict: bool = True  # Only a solver at its defaults, on all the rows, is held to no more than its own tolerance.
     held: HeldRows = field(init=False)
     lazy_callback: bool = False  # Whether held rows are added inside the solver's search, where it can do that.
+    team: list[Attempt] = field(default_factory=list, repr=False)  # Those that race on this problem, a thread each.
+    _keeping: threading.Lock = field(init=False, default_factory=threading.Lock)  # A solver's thread offers points too.
 
     def __post_init__(self) -> None:
         self.problem = with_whole_bounds(self.problem)
@@ -80,11 +83,16 @@ class Attempt:
         """Keep a point if it is feasible and the best so far. Returns whether it is feasible."""
         if point is None or first_violation(self.problem, x := snapped(self.problem, point), strict=self.strict):
             return False
-        objective = self.problem.objective(x)
-        if self.objective is None or self.problem.sign * (objective - self.objective) < 0:
-            self.x, self.objective = x, objective
-            self._close_gap()
+        self._keep(x)
         return True
+
+    def catch_up(self) -> Floats | None:
+        """Take over the team's best solution, which its finder has checked. Returns it if it is news."""
+        known = self.x
+        for other in self.team:
+            if other.x is not None and (self.x is None or self._beats(other.objective, self.objective)):
+                self._keep(other.x)
+        return None if self.x is known else self.x
 
     def offer_repaired(self, point: Floats) -> bool:
         """Offer a point, or else the best one with the same integers."""
@@ -100,13 +108,22 @@ class Attempt:
     def accept(self, answer: Answer) -> None:
         """Take what can be trusted of a solver's answer for the whole problem or a relaxation of it."""
         feasible = answer.x is not None and self.offer_repaired(answer.x)
-        if answer.bound is None or not self._tighten(answer.bound):
+        if answer.bound is None or not self.tighten(answer.bound):
             return
         if answer.status == "optimal" and feasible and answer.x is not None:
             # The solver's own test of the gap stands, unless the check had to give up some objective.
             claimed = self.problem.objective(answer.x)
             if not self._beats(claimed, self.objective):
                 self.verdict = "optimal"
+
+    def tighten(self, bound: float) -> bool:
+        """Take a bound on the whole problem. False if a checked solution refutes it."""
+        if self._beats(self.objective, bound):
+            return False
+        if self.bound is None or self.problem.sign * (bound - self.bound) > 0:
+            self.bound = bound
+            self._close_gap()
+        return True
 
     def relax(self, problem: Problem, clock: Clock) -> LpSolution | None:
         from seasoned.solvers.relaxation import solve_relaxation  # A plan for SCIP alone need not import HiGHS.
@@ -127,7 +144,7 @@ class Attempt:
             return None
         found = DualBound(self.problem, self.lp.duals)
         if found.value is not None:
-            self._tighten(found.value)
+            self.tighten(found.value)
         if (np.abs(self.lp.x - np.round(self.lp.x))[self.problem.integer] <= TOLERANCE).all():
             self.offer(self.lp.x)
         return found
@@ -138,19 +155,18 @@ class Attempt:
             return np.zeros(self.problem.num_columns, bool)
         return self.dual_bound.settled_columns(self.x)
 
+    def _keep(self, x: Floats) -> None:
+        objective = self.problem.objective(x)
+        with self._keeping:
+            if self.objective is None or self.problem.sign * (objective - self.objective) < 0:
+                self.objective, self.x = objective, x
+                self._close_gap()
+
     def _beats(self, value: float | None, other: float | None) -> bool:
         """Whether an objective value is better than another by more than the solvers' tolerance."""
         if value is None or other is None:
             return False
         return self.problem.sign * (other - value) > TOLERANCE * max(1, abs(value))
-
-    def _tighten(self, bound: float) -> bool:
-        if self._beats(self.objective, bound):
-            return False  # A checked solution refutes it.
-        if self.bound is None or self.problem.sign * (bound - self.bound) > 0:
-            self.bound = bound
-            self._close_gap()
-        return True
 
     def _close_gap(self) -> None:
         if self.objective is None or self.bound is None:

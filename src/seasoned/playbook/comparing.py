@@ -9,8 +9,8 @@ from dataclasses import replace
 from seasoned.errors import InputError, SolverError
 from seasoned.playbook.evidence import Comparison, Run
 from seasoned.playbook.learning import jobs
-from seasoned.playbook.learning.history import find_sources, name_of
-from seasoned.playbook.playbook import Playbook, Source, as_playbook
+from seasoned.playbook.playbook import Playbook, as_playbook
+from seasoned.playbook.sources import Source, find_sources, name_of
 from seasoned.runs import Job, Runner, available_cores
 from seasoned.storage import PathLike
 

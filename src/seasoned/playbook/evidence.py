@@ -128,6 +128,8 @@ class Evidence:
     gains: dict[str, float] = field(default_factory=dict)  # How much slower the races were without each tactic.
     notes: list[str] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
+    started: float = 0.0  # When the history was read, in seconds since 1970. Later files are new to the playbook.
+    tried: list[str] = field(default_factory=list)  # The plans that were raced, for an update to pass over.
 
     @classmethod
     def from_saved(cls, saved: dict[str, Any]) -> Self:
@@ -137,6 +139,8 @@ class Evidence:
             {name: float(gain) for name, gain in saved["gains"].items()},
             [str(note) for note in saved["notes"]],
             {name: str(version) for name, version in saved["versions"].items()},
+            float(saved["started"]),
+            [str(plan) for plan in saved["tried"]],
         )
 
     @property

@@ -14,7 +14,7 @@ from seasoned.playbook.attempt import Attempt
 from seasoned.playbook.options import Choices, Option
 from seasoned.playbook.proving import solve_part
 from seasoned.playbook.solver_options import preset, settings_of
-from seasoned.problem import Floats, Mask
+from seasoned.problem import Floats, Mask, Problem
 from seasoned.problem.check import snapped
 from seasoned.solvers import Request
 
@@ -55,7 +55,7 @@ def search_around(attempt: Attempt, guess: Guess, how: str, choices: Choices) ->
     if attempt.dual_bound and attempt.over:  # The bound of the relaxation can end a search early.
         return
     if how == "local-search":
-        _search_locally(attempt, guess.values, PATIENCE.meaning(choices))
+        search_locally(attempt, guess.values, PATIENCE.meaning(choices), attempt.limits.seed)
         return
     problem, lp = attempt.problem, attempt.lp
     assert lp is not None
@@ -90,7 +90,12 @@ def complete(attempt: Attempt, values: Floats, fixings: Sequence[Mask], choices:
     return False
 
 
-def _search_locally(attempt: Attempt, values: Floats, patience: int) -> None:
+def is_stepwise(problem: Problem) -> bool:
+    """Whether the local search suits it. It moves in whole steps, so a continuous column must lie between 0 and 1."""
+    return not problem.blocks and bool((problem.integer | (problem.upper - problem.lower <= 1)).all())
+
+
+def search_locally(attempt: Attempt, values: Floats, patience: int, seed: int) -> None:
     from seasoned.playbook.local_search import improve  # Only plans that use it pay for starting Numba.
 
     if attempt.problem.blocks:
@@ -101,7 +106,5 @@ def _search_locally(attempt: Attempt, values: Floats, patience: int) -> None:
         if attempt.x is not None:
             problem = problem.with_fixed(attempt.settled_columns(), attempt.x)
         if not attempt.over:
-            found = improve(
-                problem, values, attempt.objective, attempt.bound, flips, attempt.limits.seed, attempt.clock
-            )
+            found = improve(problem, values, attempt.objective, attempt.bound, flips, seed, attempt.clock)
             values = found if attempt.offer(found) and found is not None else values

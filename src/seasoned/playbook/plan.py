@@ -76,8 +76,25 @@ class Plan:
 
             local_search.warm_up()
 
-    def run(self, attempt: Attempt) -> None:
-        """Follow the plan. The attempt may be left unfinished, for the default way to take over."""
+    def finish(self, attempt: Attempt) -> None:
+        """Follow the plan, and the default way if that leaves anything open."""
+        try:
+            self._run(attempt)
+        except Exception as error:  # Whatever goes wrong in something learned, the user still gets the answer.
+            attempt.note(f"the plan failed ({type(error).__name__}: {error}), so it is solved the default way.")
+        if not attempt.over:
+            attempt.bound = None  # An unfinished plan may have ended in an answer that failed the check.
+        solve_by_default(attempt)
+
+    def prepare(self, attempt: Attempt) -> None:
+        """Apply the tactics."""
+        limit, clock = attempt.limits.time_limit, attempt.clock
+        with attempt.under(clock.within(limit and START_SHARE * limit)):
+            for tactic in self.tactics.values():
+                if not attempt.over:
+                    tactic.apply(attempt, self.choices)
+
+    def _run(self, attempt: Attempt) -> None:
         limit, clock = attempt.limits.time_limit, attempt.clock
         if self.is_default and self.solver in default_solvers(attempt.problem):
             solve_by_default(attempt, self.solver)
@@ -90,14 +107,6 @@ class Plan:
                 return
             solve_by_default(attempt, self.rival.solver, any_solution=True)
         self._follow(attempt)
-
-    def prepare(self, attempt: Attempt) -> None:
-        """Apply the tactics."""
-        limit, clock = attempt.limits.time_limit, attempt.clock
-        with attempt.under(clock.within(limit and START_SHARE * limit)):
-            for tactic in self.tactics.values():
-                if not attempt.over:
-                    tactic.apply(attempt, self.choices)
 
     def _grace(self, limit: float) -> float:
         """How long the plan may go without a solution, before the default solver is asked for one."""
@@ -119,5 +128,5 @@ class Plan:
                 if not attempt.over:
                     return
             with attempt.under(clock.within(2 * due)):
-                solve_by_default(attempt, self.rival.solver)
+                solve_by_default(attempt, self.rival.solver, afresh=True)
         prove(attempt, self.solver, settings)

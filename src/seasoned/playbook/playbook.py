@@ -10,20 +10,21 @@ from typing import Any
 
 from seasoned import storage
 from seasoned.errors import InputError
+from seasoned.playbook import recording
 from seasoned.playbook.attempt import Attempt
 from seasoned.playbook.evidence import Evidence
 from seasoned.playbook.likeness import Likeness
 from seasoned.playbook.plan import Plan, Rival
 from seasoned.playbook.solving import carry_out, result_of, start_vector
+from seasoned.playbook.sources import Source, as_problem
 from seasoned.playbook.tactics import TACTICS
-from seasoned.problem import Floats, Problem, Result
-from seasoned.problem.files import read_model, read_solution
+from seasoned.problem import Floats, Result
+from seasoned.problem.files import read_solution
 from seasoned.solvers import Clock, Limits, get_solver
 from seasoned.storage import PathLike
 
 KIND, FORMAT = "playbook", 1
 
-Source = PathLike | Problem
 Start = PathLike | Mapping[str, float] | Result
 
 
@@ -60,20 +61,19 @@ class Playbook:
     def save(self, path: PathLike) -> None:
         storage.save(path, KIND, FORMAT, asdict(self))
 
+    @classmethod
+    def load(cls, path: PathLike) -> Playbook:
+        """Open a saved playbook, and load the solver and the compiled code that it needs."""
 
-def load(path: PathLike) -> Playbook:
-    """Open a saved playbook, and load the solver and the compiled code that it needs."""
+        def build(saved: dict[str, Any]) -> Playbook:
+            tactics = {name: TACTICS[name](**state) for name, state in saved["plan"]["tactics"].items()}
+            plan = Plan(saved["plan"]["choices"], tactics, Rival(**saved["plan"]["rival"]))
+            likeness, evidence = Likeness(**saved["likeness"]), Evidence.from_saved(saved["evidence"])
+            return cls(plan, Limits(**saved["limits"]), likeness, evidence)
 
-    def build(saved: dict[str, Any]) -> Playbook:
-        tactics = {name: TACTICS[name](**state) for name, state in saved["plan"]["tactics"].items()}
-        plan = Plan(saved["plan"]["choices"], tactics, Rival(**saved["plan"]["rival"]))
-        return Playbook(
-            plan, Limits(**saved["limits"]), Likeness(**saved["likeness"]), Evidence.from_saved(saved["evidence"])
-        )
-
-    playbook = storage.load(path, KIND, FORMAT, build)
-    playbook.plan.warm_up()
-    return playbook
+        playbook = storage.load(path, KIND, FORMAT, build)
+        playbook.plan.warm_up()
+        return playbook
 
 
 def solve(
@@ -87,36 +87,38 @@ def solve(
     start: Start | None = None,
     duals: bool = False,
     log: bool = False,
+    record: PathLike | None = None,
     clock: Clock | None = None,
 ) -> Result:
     """Solve a model file or a `Problem`, and check the answer against it.
 
     Limits that are not given are the playbook's, or else a gap of 1e-4, no time limit, one thread and seed 0.
     `time_limit=math.inf` lifts a playbook's limit. `start` may leave columns out. `duals` adds the duals of the LP
-    with the integers fixed. `log` prints the solver's log to standard error. Ctrl-C, or the `clock`, ends the solve
-    with the best checked solution so far.
+    with the integers fixed. `log` prints the solver's log to standard error. `record` is a folder that keeps the
+    model and its solution, to learn from. Ctrl-C, or the `clock`, ends the solve with the best checked solution so far.
     """
     playbook = None if playbook is None else as_playbook(playbook)
     limits = (playbook.limits if playbook else Limits()).updated(gap, time_limit, threads, seed)
+    if record is not None:
+        recording.prepare_folder(record)
     started, clock = time.monotonic(), (clock or Clock()).within(limits.time_limit)
     problem = as_problem(source)
     if duals and problem.blocks:
         raise InputError(f"{problem.name}: its {problem.blocks[0].label} has no LP to take duals from. Leave them out.")
     attempt = Attempt(problem, limits, clock, log)
     carry_out(attempt, playbook.plan_for(attempt) if playbook else None, _as_start(attempt, start))
-    return result_of(attempt, started, duals=duals)
+    result = result_of(attempt, started, duals=duals)
+    if record is not None:
+        try:
+            recording.keep(problem, result, record)
+        except InputError as error:  # A full disk must not cost the user the answer.
+            attempt.note(f"solved, but not recorded: {error}")
+            return replace(result, notes=tuple(attempt.notes))
+    return result
 
 
 def as_playbook(playbook: Playbook | PathLike) -> Playbook:
-    return playbook if isinstance(playbook, Playbook) else load(playbook)
-
-
-def as_problem(source: Source) -> Problem:
-    if isinstance(source, Problem):
-        return source
-    if not isinstance(source, str | os.PathLike):
-        raise InputError(f"A {type(source).__name__} is not a model. Give the path of an MPS or LP file, or a Problem.")
-    return read_model(source)
+    return playbook if isinstance(playbook, Playbook) else Playbook.load(playbook)
 
 
 def _as_start(attempt: Attempt, start: Start | None) -> Floats | None:

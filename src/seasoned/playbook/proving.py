@@ -28,6 +28,7 @@ def prove(attempt: Attempt, solver: str, settings: Settings) -> None:
         return
     attempt.solver = solver
     # The settled columns keep their values in every better solution, so the bound of the rest holds for the whole.
+    attempt.catch_up()
     settled = attempt.settled_columns()
     attempt.tell(
         f"{attempt.held.mask.sum()} rows held back, {settled.sum()} columns settled, start {attempt.objective}"
@@ -54,19 +55,22 @@ def solve_part(attempt: Attempt, name: str, request: Request, fixed: Mask, value
         full[free] = x
         return full
 
+    def narrowed(x: Floats | None) -> Floats | None:
+        return x[free] if x is not None and (x[fixed] == whole[fixed]).all() else None
+
     for round_number in range(MOST_ROUNDS + 1):
         if attempt.over:
             return
         if round_number == MOST_ROUNDS:
             held.mask[:] = False
-        fits = attempt.x is not None and (attempt.x[fixed] == whole[fixed]).all()
         call = replace(
             request,
             problem=part if inside else held.relaxation(),
             lazy=held.mask if inside else None,
-            start=attempt.x[free] if fits and attempt.x is not None else None,
+            start=narrowed(attempt.x),
             # Under a limit, the solver's last solution may violate a held row where an earlier one did not.
-            on_solution=(lambda x: attempt.offer(widened(x))) if attempt.limits.time_limit else None,
+            on_solution=(lambda x: attempt.offer(widened(x))) if attempt.limits.time_limit or attempt.team else None,
+            better=(lambda: narrowed(attempt.catch_up())) if attempt.team else None,
         )
         answer = _ask(name, call)
         if answer.x is None:
@@ -78,8 +82,13 @@ def solve_part(attempt: Attempt, name: str, request: Request, fixed: Mask, value
             return
 
 
-def solve_by_default(attempt: Attempt, first: str | None = None, *, any_solution: bool = False) -> None:
-    """Solve the whole problem at a solver's defaults. If its answer fails the check, try harder, then another."""
+def solve_by_default(
+    attempt: Attempt, first: str | None = None, *, any_solution: bool = False, afresh: bool = False
+) -> None:
+    """Solve the whole problem at a solver's defaults. If its answer fails the check, try harder, then another.
+
+    `afresh` withholds the solution in hand, since solvers skip some heuristics once they have one, however poor.
+    """
     problem = attempt.problem
     solvers = sorted(default_solvers(problem), key=lambda name: name != first)
     for name, tight in [(name, tight) for name in solvers for tight in (False, True)]:
@@ -87,7 +96,10 @@ def solve_by_default(attempt: Attempt, first: str | None = None, *, any_solution
             return
         attempt.solver, attempt.strict = name, False
         try:
-            if _run_default(attempt, name, tight, any_solution):
+            request = Request(problem, attempt.limits, attempt.clock, tight=tight, log=attempt.log)
+            if not afresh:
+                request = replace(request, start=attempt.x, better=attempt.catch_up if attempt.team else None)
+            if _run_default(attempt, name, request, any_solution):
                 return
         finally:
             attempt.strict = True
@@ -100,10 +112,9 @@ def solve_by_default(attempt: Attempt, first: str | None = None, *, any_solution
     attempt.note("no solver's proof of optimality passes the check. The model may be badly scaled.")
 
 
-def _run_default(attempt: Attempt, name: str, tight: bool, any_solution: bool) -> bool:
+def _run_default(attempt: Attempt, name: str, request: Request, any_solution: bool) -> bool:
     """Returns whether that settles it."""
     problem, clock = attempt.problem, attempt.clock
-    request = Request(problem, attempt.limits, clock, start=attempt.x, tight=tight, log=attempt.log)
     if any_solution:
         # The first alone is kept: what else the solver finds before it stops differs from run to run.
         request = replace(request, clock=clock.until(lambda: attempt.x is not None))

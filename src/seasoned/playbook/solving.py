@@ -13,19 +13,24 @@ from seasoned.playbook.attempt import Attempt
 from seasoned.playbook.neighbourhood import complete
 from seasoned.playbook.plan import Plan
 from seasoned.playbook.proving import solve_by_default
+from seasoned.playbook.racing import race
 from seasoned.problem import Floats, Result
 from seasoned.problem.check import first_violation, snapped
 from seasoned.solvers import LABELS, Clock
 
 
-def carry_out(attempt: Attempt, plan: Plan | None, start: Floats | None = None) -> None:
-    """Finish an attempt: by the plan, and the default way if that leaves anything open. Ctrl-C ends it early."""
+def carry_out(attempt: Attempt, plan: Plan | None, start: Floats | None = None, *, racing: bool = True) -> None:
+    """Finish an attempt, by a plan or the default way. Ctrl-C ends it early.
+
+    Several threads run a race, or without `racing` are all left to the solver.
+    """
     try:
         if start is not None:
             _take_start(attempt, start)
-        if plan:
-            _follow(attempt, plan)
-        solve_by_default(attempt)
+        if racing and attempt.limits.threads > 1 and attempt.problem.integer.any() and not attempt.over:
+            race(attempt, plan)
+        else:
+            (plan.finish if plan else solve_by_default)(attempt)
     except KeyboardInterrupt:
         attempt.clock.interrupt.set()
 
@@ -67,15 +72,6 @@ def start_vector(attempt: Attempt, values: Mapping[str, float], source: str) -> 
             f"{len(unknown)} names in {source} are not columns of the model, such as {min(map(str, unknown))}."
         )
     return start
-
-
-def _follow(attempt: Attempt, plan: Plan) -> None:
-    try:
-        plan.run(attempt)
-    except Exception as error:  # Whatever goes wrong in something learned, the user still gets the answer.
-        attempt.note(f"the plan failed ({type(error).__name__}: {error}), so it is solved the default way.")
-    if not attempt.over:
-        attempt.bound = None  # An unfinished plan may have ended in an answer that failed the check.
 
 
 def _take_start(attempt: Attempt, start: Floats) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, as_completed, wait
 from dataclasses import asdict
 from numbers import Integral
 from typing import Self, TypeVar
@@ -53,6 +53,11 @@ class _Pool:
             for worker in self._busy:
                 worker.kill()
 
+    def interrupt(self) -> None:
+        with self._lock:
+            for worker in self._busy:
+                worker.interrupt()
+
     def close(self) -> None:
         self._closed = True
         self.kill()
@@ -90,12 +95,17 @@ class Runner:
             self._pool.close()
             self._executor.shutdown()
 
-    def run(self, jobs: Iterable[tuple[Tag, Job]]) -> Iterator[tuple[Tag, Outcome]]:
-        """The outcomes of tagged jobs as they finish. A job is drawn only when a worker is free for it."""
-        source = iter(jobs)
-        return self.serve(lambda: next(source, None))
+    def run(self, jobs: Iterable[tuple[Tag, Job]], *, gently: bool = False) -> Iterator[tuple[Tag, Outcome]]:
+        """The outcomes of tagged jobs as they finish. A job is drawn only when a worker is free for it.
 
-    def serve(self, ask: Callable[[], tuple[Tag, Job] | None]) -> Iterator[tuple[Tag, Outcome]]:
+        `gently` passes Ctrl-C on to the local jobs that are running, and raises it once their outcomes are given.
+        """
+        source = iter(jobs)
+        return self.serve(lambda: next(source, None), gently=gently)
+
+    def serve(
+        self, ask: Callable[[], tuple[Tag, Job] | None], *, gently: bool = False
+    ) -> Iterator[tuple[Tag, Outcome]]:
         """Keep the workers busy with what `ask` gives, until it has nothing and nothing is running."""
         running: dict[Future[Outcome], tuple[Tag, Job]] = {}
         try:
@@ -113,6 +123,12 @@ class Runner:
                     if job.key is not None:
                         self.journal[job.key] = asdict(outcome)
                     yield tag, outcome
+        except KeyboardInterrupt:
+            if gently and self._pool:
+                self._pool.interrupt()
+                for future in as_completed(running):
+                    yield running[future][0], future.result()
+            raise
         finally:
             if running and self._pool:  # The caller has lost interest.
                 while wait(running, timeout=0.01).not_done:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fcntl
+import math
 import os
 import pickle
 import signal
@@ -49,13 +50,16 @@ class Worker:
         started = time.monotonic()
         try:
             self._connection.send((job.function, job.arguments))
-            if self._connection.poll(job.timeout):
+            if self._connection.poll(job.timeout if job.timeout < math.inf else None):
                 return self._connection.recv()
         except (EOFError, OSError):
             self.kill()
             return Outcome("crash", time.monotonic() - started, error=self._last_words())
         self.kill()
         return Outcome("timeout", time.monotonic() - started, error=f"it was stopped after {job.timeout:.0f} s")
+
+    def interrupt(self) -> None:
+        self._process.send_signal(signal.SIGINT)
 
     def kill(self) -> None:
         if self._process.returncode is None:

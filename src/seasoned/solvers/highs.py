@@ -44,6 +44,8 @@ def solve(request: Request) -> Answer:
     highs = load(problem, options, integer=True, log=request.log)
     if request.start is not None:
         highs.setSolution(problem.num_columns, np.arange(problem.num_columns), request.start)
+    if better := request.better:
+        highs.cbMipUserSolution.subscribe(lambda event: (x := better()) is None or event.data_in.setSolution(x))
     status = run(highs, request.clock, request.on_solution)
 
     if status == Status.kInfeasible:

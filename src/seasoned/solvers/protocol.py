@@ -108,6 +108,7 @@ class Request:
     nodes: int | None = None  # A limit on work that, unlike time, gives the same answer on a rerun.
     lazy: Mask | None = None  # Rows to load only once violated. A solver without `lazy_rows` loads them all.
     on_solution: Callable[[Floats], object] | None = None
+    better: Callable[[], Floats | None] | None = None  # Polled for a feasible point that was found elsewhere meanwhile.
     tight: bool = False  # Tighten the tolerances, after an answer that failed the check.
     log: bool = False
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -12,8 +13,9 @@ from seasoned.errors import SolverError
 from seasoned.problem import Problem
 from seasoned.problem.held_rows import HeldRows
 from seasoned.solvers.protocol import Answer, Request, absolute_gap, finite
-from seasoned.solvers.scip_blocks import add_blocks
+from seasoned.solvers.scip_blocks import add_blocks, variables_of
 from seasoned.solvers.scip_native import Native
+from seasoned.solvers.scip_sharing import Sharing
 
 lazy_rows = True
 
@@ -35,12 +37,15 @@ def takes(problem: Problem) -> bool:
     return True
 
 
-def solve(request: Request) -> Answer:
+def solve(request: Request, extend: Callable[[Any], object] | None = None) -> Answer:
+    """`extend` is given the loaded model, to add plugins to."""
     model = pyscipopt.Model()
     try:
         native = Native(model, request.problem)
         _configure(model, native, request)
         _load(model, native, request)
+        if extend:
+            extend(model)
         return _run(model, native, request)
     finally:
         model.free()
@@ -74,13 +79,14 @@ def _load(model: Any, native: Native, request: Request) -> None:
         model.setMaximize()
     lazy = np.zeros(problem.num_rows, bool) if request.lazy is None else request.lazy
     held = HeldRows(problem, lazy & (problem.matrix.lengths >= SHORT_ROW))
-    native.add_rows(np.flatnonzero(~lazy).tolist())
-    native.add_rows(np.flatnonzero(lazy & ~held.mask).tolist(), initial=False)
+    native.add_rows(np.flatnonzero(~lazy))
+    native.add_rows(np.flatnonzero(lazy & ~held.mask), initial=False)
     if held:
         model.setParams(UNSEEN_ROWS)
         native.lock(*held.locks())
         native.enforce(held.satisfied, held.release)
-    add_blocks(model, problem)
+    if problem.blocks:
+        add_blocks(model, problem, variables_of(model))
     if start is not None:
         # Blocks bring helper columns, whose values only SCIP can fill in.
         if problem.blocks:
@@ -96,9 +102,12 @@ def _run(model: Any, native: Native, request: Request) -> Answer:
         with suppress(Exception):  # It refuses between two stages, and is asked again.
             model.interruptSolve()
 
-    model.setParam("limits/time", min(request.clock.remaining, 1e20))
+    clock = request.clock
+    if request.better and not request.problem.blocks:  # Blocks bring helper columns, which a shared point lacks.
+        clock = clock.until(Sharing(model, native, request.better).poll)
+    model.setParam("limits/time", min(clock.remaining, 1e20))
     try:
-        request.clock.watch(model.optimizeNogil, stop)
+        clock.watch(model.optimizeNogil, stop)
     except Exception as error:  # PySCIPOpt raises nothing narrower.
         if native.errors:
             raise native.errors[0] from None

@@ -37,6 +37,9 @@ class Challengers:
                 return config
         return None
 
+    def exclude(self, keys: Collection[str]) -> None:
+        self._offered.update(keys)
+
     def has_untried_neighbour(self, incumbent: Config, names: Collection[str]) -> bool:
         neighbours = self._space.neighbours(self._space.encode([incumbent])[0], names)
         return any(self._space.decode(vector) not in self._results for vector in neighbours)

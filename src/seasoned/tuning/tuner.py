@@ -108,21 +108,25 @@ class Tuner:
         *,
         proposals: Iterable[Config] = (),
         frozen: Collection[str] = (),
+        tried: Collection[str] = (),
         spare: Callable[[], float] = lambda: math.inf,
     ) -> Config:
         """Race the `proposals`, which are changes to the incumbent, then challengers that leave `frozen` alone.
 
-        It ends after `seconds`, or sooner if the seconds that the caller can `spare` run out.
+        It ends after `seconds`, or sooner if the seconds that the caller can `spare` run out. It passes over
+        the configurations that an earlier tuner has `tried`, given as the keys of its `results.configs`.
         """
         started = time.monotonic()
         self._proposed = deque(proposals)
         self._races.clear()
+        self._challengers.exclude(tried)
         names = [name for name in self.space.space if name not in frozen]
         groups = [name for name in names if (self.space.space[name].meta or {}).get("group")]
 
         def challenger() -> Config | None:
-            if self._proposed:
-                return self.space.complete({**self.incumbent, **self._proposed.popleft()})
+            while self._proposed:
+                if key_of(config := self.space.complete({**self.incumbent, **self._proposed.popleft()})) not in tried:
+                    return config
             early = time.monotonic() - started < GROUP_SHARE * seconds
             if early and self._challengers.has_untried_neighbour(self.incumbent, groups):
                 return self._challengers.next(self.incumbent, groups) or self._challengers.next(self.incumbent, names)

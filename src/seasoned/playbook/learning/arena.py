@@ -37,8 +37,9 @@ class Arena:
         return [instance for instance in self.instances if self.solution(instance) is not None]
 
     def solution(self, instance: Instance) -> Floats | None:
-        """The best solution known, once a solve has run to the user's own limits."""
-        return self._journal[f"best/{instance.key}"]["x"] if f"solved/{instance.key}" in self._journal else None
+        """The best solution known, once a solve has run to the user's own limits, or else the one that came with it."""
+        solved = f"solved/{instance.key}" in self._journal
+        return self._journal[f"best/{instance.key}"]["x"] if solved else instance.given
 
     def outside(self, fold: int) -> list[Instance]:
         return [instance for place, instance in enumerate(self.instances) if place % FOLDS != fold]

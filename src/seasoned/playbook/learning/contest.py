@@ -17,6 +17,7 @@ from seasoned.playbook.options import Choices
 from seasoned.playbook.tactics import TACTICS
 from seasoned.runs import Job
 from seasoned.tuning import Trial, Tuner
+from seasoned.tuning.racing import key_of
 
 LONGEST_SHARE = 1 / 8  # Of the budget, the most that one solve may take.
 SOLVES_NEEDED = 100  # About what it takes to label the history, and to try the presets and each tactic.
@@ -28,7 +29,7 @@ CLEAR_GAIN = 1.05
 
 
 class Contest:
-    def __init__(self, arena: Arena, workshop: Workshop, allowed: space.Allowed) -> None:
+    def __init__(self, arena: Arena, workshop: Workshop, allowed: space.Allowed, seed: int) -> None:
         self._arena, self._workshop, self._allowed = arena, workshop, allowed
         longest, limit = LONGEST_SHARE * workshop.budget, arena.limits.time_limit
         self._longest = min(longest, limit or longest)
@@ -42,8 +43,9 @@ class Contest:
             instances=arena.entries,
             cutoff=cutoff,
             shift=SHIFT,
-            seed=arena.limits.seed,
+            seed=seed,
         )
+        self.tried: set[str] = set()  # By earlier learning, and not worth another race.
 
     @property
     def best(self) -> Choices:
@@ -65,10 +67,14 @@ class Contest:
         runs, reading = self.tuner.results.of(self.best).values(), max(one.reading for one in self._arena.instances)
         return len(runs) == self._arena.entries and max(run.cost for run in runs) < 2 * reading + TRIVIAL_SECONDS
 
-    def scout(self, seconds: float) -> None:
+    def key_of(self, choices: Choices) -> str:
+        return key_of(self.tuner.space.complete(choices)) if list(space.feasible([choices], self._allowed)) else ""
+
+    def scout(self, seconds: float, favourites: Sequence[Choices]) -> None:
         """Find any plan that finishes, and say at once if the budget is too small for these models."""
         workshop, workers = self._workshop, self._workshop.runner.workers
         scouts = space.scouts(self._allowed)
+        scouts[0][:0] = space.feasible(favourites, self._allowed)
         first_cap = min(max(seconds * workers / len(scouts[0]) / 5, 0.25), 3.0)
         caps = first_cap * CAP_GROWTH ** np.arange(SCOUTING_ROUNDS)
         if (limit := self._arena.limits.time_limit) == self._longest:
@@ -98,7 +104,9 @@ class Contest:
         self, seconds: float, proposals: Iterable[Choices], frozen: Sequence[str], spare: Callable[[], float]
     ) -> None:
         feasible = space.feasible(proposals, self._allowed)
-        self.tuner.search(seconds, proposals=feasible, frozen=frozen, spare=lambda: 0 if self.trivial else spare())
+        self.tuner.search(
+            seconds, proposals=feasible, frozen=frozen, tried=self.tried, spare=lambda: 0 if self.trivial else spare()
+        )
 
     def label(self, seconds: float) -> None:
         """Solve the instances that the races have not, with the best plan so far."""

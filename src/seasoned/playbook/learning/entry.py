@@ -9,7 +9,8 @@ from numbers import Real
 
 from seasoned import __version__
 from seasoned.errors import InputError
-from seasoned.playbook.playbook import Playbook, Source
+from seasoned.playbook.playbook import Playbook, as_playbook
+from seasoned.playbook.sources import Source, find_sources
 from seasoned.playbook.tactics import TACTICS
 from seasoned.runs import Journal, Runner, available_cores
 from seasoned.solvers import Limits
@@ -28,20 +29,24 @@ def learn(
     executor: Executor | None = None,
     journal: PathLike | None = None,
     tactics: Collection[str] | None = None,
+    update: Playbook | PathLike | None = None,
 ) -> Playbook:
     """Learn how to solve models like these files, folders or problems, in at most `budget` seconds of wall time.
 
     The limits are those of the solves to come, as in `solve`. With a `time_limit` that the models do not finish in,
     it learns for the least gap at the limit. With a `journal` file, the same call goes on after an interruption.
     `tactics` names those that may be tried: with none, it only chooses the solver and its settings.
+    With a playbook to `update`, it learns from the most recent models, and returns that very playbook unless it loses.
     """
     started = time.monotonic()
     # Workers import this package too, and need none of the tuner's libraries.
-    from seasoned.playbook.learning.history import find_sources, fingerprint
+    from seasoned.playbook.learning.history import fingerprint
     from seasoned.playbook.learning.stages import Learning
+    from seasoned.playbook.learning.updating import Updating
     from seasoned.playbook.learning.workshop import Workshop
 
-    limits = Limits().updated(gap, time_limit, threads, seed)
+    previous = None if update is None else as_playbook(update)
+    limits = (previous.limits if previous else Limits()).updated(gap, time_limit, threads, seed)
     if not (isinstance(budget, Real) and 0 < budget < 1e9):
         raise InputError(f"budget is {budget!r}. Give a positive number of seconds.")
     if unknown := set(tactics or ()) - set(TACTICS):
@@ -49,12 +54,12 @@ def learn(
     names = [name for name in TACTICS if tactics is None or name in tactics]
     workers = max(available_cores() // limits.threads, 1) if workers is None else workers
     sources = find_sources(history)
-    record = Journal(
-        journal, repr((__version__, float(budget), limits, names, fingerprint(sources) if journal else ""))
-    )
+    purpose = __version__, float(budget), limits, names, previous and previous.evidence.started
+    record = Journal(journal, repr((*purpose, fingerprint(sources) if journal else "")))
     try:
         with Runner(workers, executor=executor, journal=record) as runner:
-            return Learning(sources, limits, names, Workshop(runner, float(budget), started)).playbook()
+            task = sources, limits, names, Workshop(runner, float(budget), started)
+            return (Updating(previous, *task) if previous else Learning(*task)).playbook()
     except InputError:
         record.close(delete="tuner/incumbent" not in record)  # A refused history leaves nothing to go on from.
         raise

@@ -47,9 +47,12 @@ class HeldOut:
                 self._runs[solver][instance] = run
                 self._first_solutions[solver] += [outcome.value["first_solution"]] * (run.status != "infeasible")
 
-    def compare(self, plan: Plan) -> Comparison | None:
-        """The plan beside the default solver. A run that fails counts as a capped one that used all its time."""
-        caps = {instance: 3 * run.seconds + 0.5 for instance, run in self.measured.items()}
+    def compare(self, plan: Plan, patience: float = 3) -> Comparison | None:
+        """The plan beside the default solver. A run that fails counts as a capped one that used all its time.
+
+        A run may take `patience` times as long as the default solver's.
+        """
+        caps = {instance: patience * run.seconds + 0.5 for instance, run in self.measured.items()}
         workshop, last = self._workshop, list(caps)[-self._workshop.runner.workers :]
         # One slow solve must leave time for the others.
         jobs = (

@@ -1,10 +1,9 @@
-"""Finds, samples and reads the past models."""
+"""Samples and reads the past models."""
 
 from __future__ import annotations
 
 import hashlib
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,9 +13,9 @@ import numpy as np
 from seasoned.errors import InputError
 from seasoned.playbook.learning import jobs
 from seasoned.playbook.learning.workshop import Workshop
-from seasoned.playbook.playbook import Source, as_problem
-from seasoned.problem import Problem
-from seasoned.problem.files import model_paths
+from seasoned.playbook.recording import solution_beside
+from seasoned.playbook.sources import Source, name_of
+from seasoned.problem import Floats, Problem
 from seasoned.runs import Job
 from seasoned.solvers.relaxation import LpSolution
 
@@ -30,21 +29,9 @@ class Instance:
     key: str  # A digest of its numbers.
     problem: Problem
     reading: float  # Seconds that its file takes to read.
+    given: Floats | None = None  # The checked solution that lay beside its file.
     lp: LpSolution | None = None
     observations: dict[str, Any] = field(default_factory=dict)  # By tactic.
-
-
-def find_sources(history: Source | Iterable[Source]) -> list[Source]:
-    """The models in the given files, folders and problems."""
-    given = list(history) if isinstance(history, Iterable) and not isinstance(history, str) else [history]
-    found: list[Source] = []
-    for source in given:
-        found += model_paths([source]) if isinstance(source, str | os.PathLike) else [as_problem(source)]
-    return found
-
-
-def name_of(source: Source) -> str:
-    return source.name if isinstance(source, Problem) else os.fspath(source)
 
 
 def fingerprint(sources: list[Source]) -> str:
@@ -58,10 +45,10 @@ def fingerprint(sources: list[Source]) -> str:
     return digest.hexdigest()
 
 
-def read_sample(sources: list[Source], workshop: Workshop, seed: int) -> list[Instance]:
-    """Distinct models in a random order, as many as the budget can use. One that cannot be read is reported."""
+def read_sample(sources: list[Source], wanted: Sequence[int], workshop: Workshop) -> list[Instance]:
+    """Distinct models in the `wanted` order, as many as the budget can use. One that cannot be read is reported."""
     runner = workshop.runner
-    order = runner.journal.get("sample") or np.random.default_rng(seed).permutation(len(sources)).tolist()
+    order = runner.journal.get("sample") or wanted
     resumed, read = "sample" in runner.journal, dict[int, Instance]()
 
     def reads() -> Iterator[tuple[int, Job]]:
@@ -75,7 +62,7 @@ def read_sample(sources: list[Source], workshop: Workshop, seed: int) -> list[In
     for place, outcome in runner.run(reads()):
         if workshop.succeeded(outcome, "", name_of(sources[order[place]])):
             problem, key, seconds = outcome.value
-            read[place] = Instance(key, problem, seconds)
+            read[place] = Instance(key, problem, seconds, _given_solution(sources[order[place]], problem, workshop))
     # A copy on both sides of the split would make the held-out figure a lie.
     sample = list({read[place].key: read[place] for place in sorted(read)}.values())
     if len(sample) < FEWEST:
@@ -88,3 +75,11 @@ def read_sample(sources: list[Source], workshop: Workshop, seed: int) -> list[In
     for instance in sample:
         instance.reading = rate * (instance.problem.num_nonzeros + 1000)
     return sample
+
+
+def _given_solution(source: Source, problem: Problem, workshop: Workshop) -> Floats | None:
+    try:
+        return None if isinstance(source, Problem) else solution_beside(source, problem)
+    except InputError as error:
+        workshop.report(f"Skipped {error}")
+        return None

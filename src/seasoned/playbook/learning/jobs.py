@@ -15,8 +15,9 @@ import numpy as np
 from seasoned.playbook.attempt import Attempt
 from seasoned.playbook.evidence import Run
 from seasoned.playbook.plan import Plan
-from seasoned.playbook.playbook import Playbook, Source, as_problem
+from seasoned.playbook.playbook import Playbook
 from seasoned.playbook.solving import carry_out
+from seasoned.playbook.sources import Source, as_problem
 from seasoned.playbook.tactics import TACTICS, Example, Tactic
 from seasoned.playbook.tactics.rounded_start import RoundedStart
 from seasoned.problem import Floats, Problem
@@ -69,7 +70,7 @@ def solve(problem: Problem, plan: Plan, limits: Limits, cap: float, reading: flo
         return False
 
     attempt = Attempt(problem, limits, Clock(started + allowed, (note_first_solution,)))
-    carry_out(attempt, plan)
+    carry_out(attempt, plan, racing=not plan.is_default)  # A default solver is timed as its users would run it.
     note_first_solution()
     capped = attempt.verdict is None and allowed != limits.time_limit
     run = Run(time.monotonic() - started, attempt.status, attempt.objective, attempt.bound, capped)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from importlib.metadata import version
+
+import numpy as np
 
 from seasoned.playbook.evidence import Comparison, Evidence
 from seasoned.playbook.learning import fitting, jobs, space
@@ -13,15 +16,18 @@ from seasoned.playbook.learning.held_out import HeldOut
 from seasoned.playbook.learning.history import Instance, read_sample
 from seasoned.playbook.learning.workshop import Workshop, logger
 from seasoned.playbook.likeness import Likeness
-from seasoned.playbook.neighbourhood import STARTS
+from seasoned.playbook.neighbourhood import STARTS, is_stepwise
+from seasoned.playbook.options import Choices
 from seasoned.playbook.plan import Plan
-from seasoned.playbook.playbook import Playbook, Source
+from seasoned.playbook.playbook import Playbook
+from seasoned.playbook.sources import Source
 from seasoned.playbook.tactics import TACTICS
 from seasoned.solvers import LABELS, Limits, default_solvers, get_solver
 
 # The most that each stage may take of the budget. The second race gets what they leave.
 RELAXING, SCOUTING, DEFAULTS, FIRST_RACE, LABELLING, SCREENING, ABLATION = 0.03, 0.25, 0.14, 0.12, 0.07, 0.1, 0.04
-MOST_HELD_OUT = 8
+MOST_HELD_OUT, MOST_REMEMBERED = 8, 2000
+FROM_SOLUTIONS = ("nearest_start", "predicted_start")
 CLEAR_SPEEDUP, LARGE_SPEEDUP = 1.1, 1.5
 
 
@@ -29,44 +35,40 @@ class Learning:
     def __init__(self, sources: list[Source], limits: Limits, names: list[str], workshop: Workshop) -> None:
         self._found, self._limits, self._names, self._workshop = len(sources), limits, names, workshop
         logger.info("Going on from the journal" if workshop.runner.journal else "Reading the history")
-        self._sample = read_sample(sources, workshop, limits.seed)
+        self._started, self._sample = time.time(), self._read(sources)
         count = min(max(len(self._sample) // 4, 2), MOST_HELD_OUT, len(self._sample) - 2)
-        self._arena = Arena(self._sample[count:], limits, workshop)
-        self._held_out = HeldOut(self._sample[:count], self._arena, workshop)
+        held_out = self._sample[: 2 * count : 2]  # Every other one, so that both sides get some of the first.
+        self._arena = Arena([one for one in self._sample if one not in held_out], limits, workshop)
+        self._held_out = HeldOut(held_out, self._arena, workshop)
         self._fitting_seconds = 0.0
 
     def playbook(self) -> Playbook:
+        contest = self._open(self._limits.seed)
+        self._search(contest)
+        return self._conclude(contest)
+
+    def _read(self, sources: list[Source]) -> list[Instance]:
+        order = np.random.default_rng(self._limits.seed).permutation(len(sources))
+        return read_sample(sources, order.tolist(), self._workshop)
+
+    def _open(self, seed: int, favourites: Sequence[Choices] = ()) -> Contest:
+        """Find a first plan, trying the `favourites` first, and time the default solvers."""
         workshop, budget, journal = self._workshop, self._workshop.budget, self._workshop.runner.journal
-        self._fit(self._arena.instances, self._names)  # Some tactics need only relaxations, and make the rest cheaper.
+        # Some tactics need only relaxations, and make the rest cheaper.
+        self._fit(self._arena.instances, [name for name in self._names if name not in FROM_SOLUTIONS])
         if "allowed" not in journal:  # It depends on timing, and the journalled plans must stay inside it.
             journal["allowed"] = self._allowed()
-        contest = Contest(self._arena, workshop, journal["allowed"])
+        contest = Contest(self._arena, workshop, journal["allowed"], seed)
         logger.info("Looking for a first plan")
-        contest.scout(SCOUTING * budget)
+        contest.scout(SCOUTING * budget, [{**one, **dict.fromkeys(self._unfitted(), "off")} for one in favourites])
 
         logger.info("Timing the default solvers")
         solvers = min((default_solvers(instance.problem) for instance in self._sample), key=len)
         self._held_out.time_defaults(solvers, min(DEFAULTS * budget, workshop.left / 3))
         self._arena.rival = self._held_out.rival
-        self._search(contest)
+        return contest
 
-        logger.info("Measuring on held-out models")
-        gains = contest.drop_weak_tactics(ABLATION * budget)
-        workshop.reserve = 0
-        fitting.observe(workshop, self._arena, self._arena.solved, contest.tactics, self._fitting_seconds / 2)
-        plan = self._arena.plan(contest.best, fitting.fit(workshop, [self._arena.instances], contest.tactics)[0])
-        default = Plan({"solver": self._held_out.solver})
-        comparison = None if plan.choices == default.choices else self._held_out.compare(plan)
-        if comparison is None and plan.choices != default.choices:
-            workshop.report("The budget ran out before the best plan was timed on held-out models. Give a larger one.")
-        if not _clear_win(comparison):
-            plan, gains = default, {}
-        versions = {package: version(package) for package in ("highspy", "pyscipopt", "ortools")}
-        counts = self._found, len(self._sample), workshop.spent, len(contest.tuner.results)
-        evidence = Evidence(comparison, *counts, gains, workshop.notes, versions)
-        return Playbook(plan, self._limits, Likeness.of([instance.problem for instance in self._sample]), evidence)
-
-    def _search(self, contest: Contest) -> None:
+    def _search(self, contest: Contest, favourites: Sequence[Choices] = ()) -> None:
         workshop, budget = self._workshop, self._workshop.budget
 
         def spare() -> float:
@@ -89,7 +91,28 @@ class Learning:
             starts = [name for name in STARTS if name in self._names and name not in self._unfitted()]
             screened = contest.screen(starts, min(SCREENING * budget, spare() / 3))
         logger.info("Racing tactics, and tuning the settings with them")
-        contest.race(workshop.left, space.second_proposals(screened), self._unfitted(), spare)
+        fitted = [one for one in favourites if all(one[name] == "off" for name in self._unfitted())]
+        contest.race(workshop.left, [*fitted, *space.second_proposals(screened)], self._unfitted(), spare)
+
+    def _conclude(self, contest: Contest) -> Playbook:
+        """Fit the winner on all that it raced on, and keep it if it clearly wins on the rest."""
+        workshop = self._workshop
+        logger.info("Measuring on held-out models")
+        gains = contest.drop_weak_tactics(ABLATION * workshop.budget)
+        workshop.reserve = 0
+        fitting.observe(workshop, self._arena, self._arena.solved, contest.tactics, self._fitting_seconds / 2)
+        plan = self._arena.plan(contest.best, fitting.fit(workshop, [self._arena.instances], contest.tactics)[0])
+        default = Plan({"solver": self._held_out.solver})
+        comparison = None if plan.choices == default.choices else self._held_out.compare(plan)
+        if comparison is None and plan.choices != default.choices:
+            workshop.report("The budget ran out before the best plan was timed on held-out models. Give a larger one.")
+        if not is_clear_win(comparison):
+            plan, gains = default, {}
+        versions = {package: version(package) for package in ("highspy", "pyscipopt", "ortools")}
+        counts = self._found, len(self._sample), workshop.spent, len(contest.tuner.results)
+        tried = [*sorted(contest.tried), *contest.tuner.results.configs][-MOST_REMEMBERED:]
+        evidence = Evidence(comparison, *counts, gains, workshop.notes, versions, self._started, tried)
+        return Playbook(plan, self._limits, Likeness.of([instance.problem for instance in self._sample]), evidence)
 
     def _measuring_seconds(self, contest: Contest) -> float:
         """What it will take to fit the winner and to time it on the held-out instances."""
@@ -115,10 +138,8 @@ class Learning:
         """The values worth racing on this history."""
         workshop, problems = self._workshop, [instance.problem for instance in self._sample]
         solvers = [name for name in LABELS if all(get_solver(name).takes(problem) for problem in problems)]
-        # The local search moves in whole steps, which suits a continuous column only between 0 and 1.
-        stepwise = all(not one.blocks and (one.integer | (one.upper - one.lower <= 1)).all() for one in problems)
         searches = ["off", "sub-mip"]
-        if stepwise and set(STARTS) & set(self._names) and workshop.left > 5:
+        if all(map(is_stepwise, problems)) and set(STARTS) & set(self._names) and workshop.left > 5:
             ((_, outcome),) = workshop.runner.run([(0, workshop.job(jobs.compile_search, seconds=workshop.left / 8))])
             searches += ["local-search"] * workshop.succeeded(outcome, "compiling", "the local search")
         barred = [
@@ -127,7 +148,7 @@ class Learning:
         return {"solver": solvers, **dict.fromkeys(STARTS, searches), **{name: ["off"] for name in barred}}
 
 
-def _clear_win(comparison: Comparison | None) -> bool:
+def is_clear_win(comparison: Comparison | None) -> bool:
     if comparison is None or comparison.speedup < CLEAR_SPEEDUP or all(run.capped for run in comparison.playbook):
         return False
     # With a few instances the interval is wide, and one trivial model would outvote a large gain on the others.

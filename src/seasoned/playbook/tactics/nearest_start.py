@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from seasoned.playbook.attempt import Attempt
 from seasoned.playbook.matching import Layout
-from seasoned.playbook.neighbourhood import SEARCHES, Guess, search_around
-from seasoned.playbook.options import Choices, Option
-from seasoned.playbook.tactics.protocol import Example
-from seasoned.problem import Floats
+from seasoned.playbook.neighbourhood import SEARCHES, Guess
+from seasoned.playbook.options import Option
+from seasoned.playbook.tactics.protocol import Example, Start
+from seasoned.problem import Floats, Problem
 from seasoned.storage import checked_array
+
+if TYPE_CHECKING:
+    from seasoned.solvers.relaxation import LpSolution
 
 NEIGHBOURS = 5
 MOST_COLUMNS = 2_000_000  # Over all the solutions that a playbook keeps.
@@ -23,7 +25,7 @@ Past = dict[str, Any]  # The arrays of a `Layout`, and the `values` of its colum
 
 
 @dataclass(frozen=True, eq=False)
-class NearestStart:
+class NearestStart(Start):
     option: ClassVar[Option] = Option("nearest_start", SEARCHES, group=True)
     summary: ClassVar[str] = "Starts from the nearest past solutions"
     pasts: list[Past]
@@ -51,18 +53,13 @@ class NearestStart:
             found.append((distance, np.where(partners >= 0, past["values"][partners], np.nan)))
         return np.array([values for _, values in sorted(found, key=lambda pair: pair[0])[:NEIGHBOURS]])
 
-    def apply(self, attempt: Attempt, choices: Choices) -> None:
-        problem, lp = attempt.problem, attempt.lp
-        if lp is None or not problem.integer.any():
-            return
+    def guess(self, problem: Problem, lp: LpSolution, *, coherent: bool) -> Guess:
         # The relaxation has the last vote: it alone has seen today's data, and it fills in for new columns.
         relaxed = lp.x[problem.integer]
         votes = self.votes(Layout.of(problem))
         votes = np.vstack([np.where(np.isnan(votes), relaxed, votes), relaxed])
-        how = choices[self.option.name]
-        # A local search needs one coherent solution, and a sub-MIP what most solutions agree on.
-        chosen = votes[0] if how == "local-search" else np.round(np.median(votes, axis=0))
+        chosen = votes[0] if coherent else np.round(np.median(votes, axis=0))
         values, doubts = lp.x.copy(), np.zeros(problem.num_columns)
         values[problem.integer] = chosen
         doubts[problem.integer] = np.minimum(np.abs(votes - chosen), 1).mean(axis=0)
-        search_around(attempt, Guess(values, doubts), how, choices)
+        return Guess(values, doubts)

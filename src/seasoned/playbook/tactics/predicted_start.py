@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
 from seasoned.features.columns import column_features
-from seasoned.playbook.attempt import Attempt
-from seasoned.playbook.neighbourhood import SEARCHES, Guess, search_around
-from seasoned.playbook.options import Choices, Option
-from seasoned.playbook.tactics.protocol import Example
+from seasoned.playbook.neighbourhood import SEARCHES, Guess
+from seasoned.playbook.options import Option
+from seasoned.playbook.tactics.protocol import Example, Start
 from seasoned.predictors import TreeEnsemble
-from seasoned.problem import Floats, Mask
+from seasoned.problem import Floats, Mask, Problem
+
+if TYPE_CHECKING:
+    from seasoned.solvers.relaxation import LpSolution
 
 MOST_SAMPLES = 5000  # Columns of one example.
 BOOSTING = {
@@ -34,7 +36,7 @@ ROUNDS = 50
 
 
 @dataclass(frozen=True, eq=False)
-class PredictedStart:
+class PredictedStart(Start):
     """Boosted trees for the chance that an integer column lies above its lower bound in the optimum."""
 
     option: ClassVar[Option] = Option("predicted_start", SEARCHES, group=True)
@@ -70,10 +72,7 @@ class PredictedStart:
             return None
         return cls(names, from_booster(lightgbm.train(BOOSTING, lightgbm.Dataset(samples, raised), ROUNDS)))
 
-    def apply(self, attempt: Attempt, choices: Choices) -> None:
-        problem, lp = attempt.problem, attempt.lp
-        if lp is None or not problem.integer.any():
-            return
+    def guess(self, problem: Problem, lp: LpSolution, *, coherent: bool) -> Guess:
         features = column_features(problem, lp)
         chance = np.zeros(problem.num_columns)
         scores = self.trees.predict(np.column_stack([features[name] for name in self.features]))
@@ -82,6 +81,4 @@ class PredictedStart:
         values = np.where(raised, np.maximum(lp.x, problem.lower + 1), problem.lower)
         # That a general integer is above its bound does not say where.
         doubts = np.where(raised, np.where(problem.upper - problem.lower <= 1, 1 - chance, 0.5), chance)
-        search_around(
-            attempt, Guess(np.where(problem.integer, values, lp.x), doubts), choices[self.option.name], choices
-        )
+        return Guess(np.where(problem.integer, values, lp.x), doubts)

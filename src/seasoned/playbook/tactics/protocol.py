@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 from seasoned.playbook.attempt import Attempt
+from seasoned.playbook.neighbourhood import Guess, search_around
 from seasoned.playbook.options import Choices, Option
 from seasoned.problem import Floats, Problem
 
@@ -41,3 +42,17 @@ class Tactic(Protocol):
         """The tactic for problems like these, or None if it has nothing to offer."""
 
     def apply(self, attempt: Attempt, choices: Choices) -> None: ...
+
+
+class Start(Tactic):
+    """A tactic that guesses the integer columns. A short search turns the guess into a solution."""
+
+    def guess(self, problem: Problem, lp: LpSolution, *, coherent: bool) -> Guess:
+        """A `coherent` guess is one solution, as a local search needs, and not the likeliest value of each column."""
+        raise NotImplementedError
+
+    def apply(self, attempt: Attempt, choices: Choices) -> None:
+        how = choices[self.option.name]
+        if attempt.problem.integer.any() and attempt.lp:
+            guess = self.guess(attempt.problem, attempt.lp, coherent=how == "local-search")
+            search_around(attempt, guess, how, choices)

@@ -13,10 +13,10 @@ from typing import Any
 
 from seasoned.errors import InputError
 from seasoned.problem.files.numerals import number
-from seasoned.problem.files.streams import FormatError, chunks, reading
+from seasoned.problem.files.streams import FormatError, chunks, extensions, reading, write_chunks
 from seasoned.problem.files.words import decoded, shown
 from seasoned.problem.result import Result
-from seasoned.storage import PathLike, replacing
+from seasoned.storage import PathLike
 
 FORMATS = (".sol", ".json", ".csv")
 # A spreadsheet runs a cell that starts like a formula, and takes an apostrophe before it to mean text.
@@ -65,8 +65,7 @@ def write_solution(result: Result, path: PathLike, file: PathLike | None = None)
         summary = "no solution available" if result.x is None else f"objective value: {result.objective}"
         lines = (f"{name} {value + 0.0}\n" for name, value in result.values.items())
         text = f"solution status: {result.status}\n{summary}\n{''.join(lines)}"
-    with replacing(path) as target:
-        target.write(text.encode())
+    write_chunks(path, [text.encode()])
 
 
 def _csv_text(result: Result) -> str:
@@ -103,7 +102,8 @@ def read_solution(path: PathLike) -> dict[str, float]:
 
 
 def _format(path: PathLike) -> str:
-    if (suffix := Path(path).suffix.lower()) not in FORMATS:
+    name = Path(path).name.lower()
+    if (suffix := Path(name.removesuffix(extensions(path)[1].replace(".zip", ""))).suffix) not in FORMATS:
         raise InputError(f"{path}: not the name of a solution file. End it in .sol, .json or .csv.")
     return suffix
 

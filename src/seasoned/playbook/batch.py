@@ -1,0 +1,60 @@
+"""Solves many models, on all the cores."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from seasoned.errors import SeasonedError, SolverError
+from seasoned.playbook import recording
+from seasoned.playbook.playbook import Playbook, as_playbook, solve
+from seasoned.playbook.sources import Source, find_sources, name_of
+from seasoned.problem import Result
+from seasoned.solvers import Limits
+from seasoned.storage import PathLike
+
+logger = logging.getLogger("seasoned")
+
+
+def solve_many(
+    models: Source | Iterable[Source],
+    playbook: Playbook | PathLike | None = None,
+    *,
+    workers: int | None = None,
+    **options: Any,
+) -> Iterator[tuple[str, Result | SeasonedError]]:
+    """Solve files, folders or models side by side, and give each name with its result or its error, as it finishes.
+
+    It takes the options of `solve`. Ctrl-C gives the best solutions of the solves under way, and starts no more.
+    """
+    playbook = None if playbook is None else as_playbook(playbook)
+    given = [options.get(name) for name in ("gap", "time_limit", "threads", "seed")]
+    threads, sources = (playbook.limits if playbook else Limits()).updated(*given).threads, find_sources(models)
+    if options.get("record") is not None:
+        recording.prepare_folder(options["record"])
+    if len(sources) > 1 and not options.get("log"):  # Logs side by side could not be read.
+        from seasoned.runs import Job, Runner, available_cores
+
+        with Runner(max(available_cores() // threads, 1) if workers is None else workers) as runner:
+            if runner.workers > 1:
+                jobs = ((name_of(one), Job(_solve, (one, playbook, options), math.inf)) for one in sources)
+                for name, outcome in runner.run(jobs, gently=True):
+                    for note in getattr(outcome.value, "notes", ()):
+                        logger.warning("%s: %s", name, note)
+                    yield name, outcome.value or SolverError(outcome.about(name))
+                return
+    for source in sources:
+        yield name_of(source), (result := _solve(source, playbook, options))
+        if isinstance(result, Result) and result.interrupted:
+            return
+
+
+def _solve(source: Source, playbook: Playbook | None, options: dict[str, Any]) -> Result | SeasonedError:
+    if playbook:
+        playbook.plan.warm_up()
+    try:
+        return solve(source, playbook, **options)
+    except SeasonedError as error:
+        return error

@@ -1,0 +1,102 @@
+"""A solve on several threads: complementary plans race, and share their solutions."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import replace
+from functools import partial
+
+from seasoned.playbook.attempt import Attempt
+from seasoned.playbook.improving import improve
+from seasoned.playbook.plan import Plan
+from seasoned.playbook.proving import solve_by_default
+from seasoned.playbook.tactics import RoundedStart, Start
+from seasoned.solvers import default_solvers, get_solver
+
+MOST_LANES = 4  # The last one gets the threads that are left.
+HEAD_START = 0.1  # Seconds in which the first lane has the interpreter to itself, and most small solves end.
+LAST_WORDS = 0.25  # Seconds that the other lanes get to report their bounds, once the clock has stopped the first.
+
+
+def race(attempt: Attempt, plan: Plan | None) -> None:
+    """The first lane does what one thread would do. The first proof ends the race."""
+    limits, decided = attempt.limits, threading.Event()
+    count, team = min(limits.threads, MOST_LANES), [attempt]
+    for number in range(count):
+        threads = limits.threads - number if number == MOST_LANES - 1 else 1
+        own = replace(limits, threads=threads, seed=(limits.seed + number) % 2**31)
+        clock = attempt.clock.until(decided.is_set)
+        team.append(Attempt(attempt.problem, own, clock, attempt.log and not number, team=team))
+    attempt.team, usual = team, plan or Plan({"solver": default_solvers(attempt.problem)[0]})
+
+    def run(lane: Attempt, work: Callable[[Attempt], None], delay: float) -> Attempt:
+        if not decided.wait(delay):
+            lane.catch_up()
+            work(lane)
+        return lane
+
+    works: list[Callable[[Attempt], None]] = [plan.finish if plan else solve_by_default]
+    works += [partial(_improve_and_prove, usual, min(count - 2, 1))]
+    works += [partial(_prove_otherwise, usual, number) for number in (0, 2)][: count - 2]
+    threads_of_race = ThreadPoolExecutor(count)
+    try:
+        lanes = zip(team[1:], works, [0.0] + [HEAD_START] * (count - 1), strict=True)
+        _await_verdict(attempt, [threads_of_race.submit(run, *lane) for lane in lanes])
+    finally:
+        decided.set()
+        threads_of_race.shutdown(wait=False)  # A solver may take a while to notice, and the answer need not wait.
+
+
+def _await_verdict(attempt: Attempt, futures: list[Future[Attempt]]) -> None:
+    running, deadline = set(futures), None
+    while running and (deadline is None or time.monotonic() < deadline):
+        try:
+            done, running = wait(running, 0.05, FIRST_COMPLETED)
+        except KeyboardInterrupt:
+            attempt.clock.interrupt.set()
+            continue
+        attempt.catch_up()
+        # Only the first lane's failure counts, as it would on one thread.
+        for lane in (future.result() for future in done if future is futures[0] or not future.exception()):
+            attempt.notes += lane.notes
+            attempt.solver = lane.solver or attempt.solver
+            if lane.verdict == "optimal":
+                attempt.bound = None  # Its own bound is the one that meets the gap.
+            trusted = lane.bound is not None and attempt.tighten(lane.bound)
+            if lane.verdict == "unbounded":
+                attempt.verdict, attempt.x, attempt.objective, attempt.bound = "unbounded", None, None, None
+            elif (lane.verdict == "optimal" and trusted) or (lane.verdict == "infeasible" and attempt.x is None):
+                attempt.verdict = lane.verdict
+            if attempt.verdict:
+                return
+        if deadline is None and futures[0].done() and attempt.clock.stopped:
+            deadline = time.monotonic() + LAST_WORDS
+
+
+def _improve_and_prove(plan: Plan, number: int, lane: Attempt) -> None:
+    """Search around the plan's guess for as long as that pays."""
+    start = next((tactic for tactic in plan.tactics.values() if isinstance(tactic, Start)), RoundedStart())
+    bare = plan.without(start.option.name)
+    replace(bare, choices={"lazy_rows": plan.choices.get("lazy_rows", "off")}).prepare(lane)
+    gained = lane.lp and improve(lane, start.guess(lane.problem, lane.lp, coherent=False), plan.choices)
+    if gained and not plan.is_default:
+        bare.finish(lane)  # A better solution settles more columns, so a new search may overtake the first.
+    else:
+        _prove_otherwise(plan, number, lane)
+
+
+def _prove_otherwise(plan: Plan, number: int, lane: Attempt) -> None:
+    """With a solver at its defaults, which is strong where the plan has met an unusual model.
+
+    Number 0 is the best that the first lane does not run, 1 is the other, and 2 is one that can use many threads.
+    """
+    names = sorted(default_solvers(lane.problem), key=lambda name: name != plan.rival.solver)
+    names = sorted(names, key=lambda name: plan.is_default and name == plan.solver)
+    if number >= len(names) and get_solver("cpsat").takes(lane.problem):
+        choices = {"solver": "cpsat", "cpsat.relaxation": "full"}
+    else:
+        choices = {"solver": names[number] if number < len(names) else default_solvers(lane.problem)[0]}
+    Plan(choices | {"lazy_rows": plan.choices.get("lazy_rows", "off")}, plan.tactics).finish(lane)
