@@ -1,6 +1,6 @@
 """The main table: playbooks against the default solvers and against tuning alone, on unseen instances.
 
-    python benchmarks/main_job.py FOLDER --data DATA [--budget 240] [--families forest ...]
+    python benchmarks/main_job.py FOLDER --data DATA [--budget 180] [--families forest ...]
 
 Instances, playbooks and a journal go to FOLDER, so the same command goes on after an interruption.
 """
@@ -129,7 +129,7 @@ def set_up(description: str) -> tuple[argparse.Namespace, Journal]:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
-    parser.add_argument("--budget", type=float, default=240, help="seconds of learning for each playbook, on one core")
+    parser.add_argument("--budget", type=float, default=180, help="seconds of learning for each playbook, on one core")
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--families", nargs="+", default=instances.NAMES, choices=instances.NAMES)
     parser.add_argument("--steps", nargs="*", default=STEPS, choices=STEPS, help="with none, only print the table")

@@ -1,7 +1,9 @@
-"""The runs that the main table times. Each goes from the file to an answer, on one thread at the same gap."""
+"""The runs that the main table times. Each goes from the file to an answer, at the same gap."""
 
+import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -13,31 +15,32 @@ import seasoned
 GAP = 1e-4
 
 
-def bare_highs(path: Path, cap: float) -> tuple[bool, float | None]:
+def bare_highs(path: Path, cap: float, threads: int = 1) -> tuple[bool, float | None]:
     highs = highspy.Highs()
-    for name, value in {"output_flag": False, "threads": 1, "mip_rel_gap": GAP, "time_limit": cap}.items():
+    for name, value in {"output_flag": False, "threads": threads, "mip_rel_gap": GAP, "time_limit": cap}.items():
         highs.setOptionValue(name, value)
     highs.readModel(str(path))
-    highs.run()
+    with ThreadPoolExecutor(1) as fresh:  # HiGHS fixes its number of threads for each thread that calls it.
+        fresh.submit(highs.run).result()
     return highs.getModelStatus() == highspy.HighsModelStatus.kOptimal, highs.getObjectiveValue()
 
 
-def bare_scip(path: Path, cap: float) -> tuple[bool, float | None]:
+def bare_scip(path: Path, cap: float, threads: int = 1) -> tuple[bool, float | None]:
     model = pyscipopt.Model()
     model.hideOutput()
-    model.setParams({"limits/gap": GAP, "limits/time": cap})
+    model.setParams({"limits/gap": GAP, "limits/time": cap, "parallel/maxnthreads": threads})
     model.readProblem(str(path))
-    model.optimize()
+    model.optimize() if threads == 1 else model.solveConcurrent()
     return model.getStatus() in ("optimal", "gaplimit"), model.getObjVal() if model.getNSols() else None
 
 
-def default_cpsat(path: Path, cap: float) -> tuple[bool, float | None]:
+def default_cpsat(path: Path, cap: float, threads: int = 1) -> tuple[bool, float | None]:
     """Through our reader and adapter, since CP-SAT reads neither MPS nor fractions."""
     from seasoned.problem.files import read_model
-    from seasoned.solvers import Clock, Request, get_solver
+    from seasoned.solvers import Clock, Limits, Request, get_solver
 
     problem = read_model(path)
-    answer = get_solver("cpsat").solve(Request(problem, clock=Clock().within(cap)))
+    answer = get_solver("cpsat").solve(Request(problem, Limits(threads=threads), Clock().within(cap)))
     return answer.status == "optimal", None if answer.x is None else problem.objective(answer.x)
 
 
@@ -60,6 +63,12 @@ def time_playbook(playbook_path: Path, without: str | None, path: Path, cap: flo
         return result.status == "optimal", result.objective
 
     return _timed(solve, cap)
+
+
+def wait_for_threads() -> None:
+    """The losers of a race must not disturb the next run."""
+    for thread in set(threading.enumerate()) - {threading.current_thread()}:
+        thread.join()
 
 
 @cache

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from seasoned.playbook.comparing import compare
     from seasoned.playbook.learning import learn
     from seasoned.playbook.playbook import Playbook, solve
+    from seasoned.plugins.pulp import PulpSolver as PulpSolver
+    from seasoned.plugins.scipy import milp
     from seasoned.predictors import Predictor, as_predictor
     from seasoned.problem import Problem, Result
     from seasoned.problem.files import read_model, write_model, write_solution
@@ -29,6 +31,7 @@ __all__ = [
     "compare",
     "learn",
     "load",
+    "milp",
     "read_model",
     "solve",
     "solve_many",
@@ -44,6 +47,8 @@ _HOMES = {
     "playbook.learning": ["learn"],
     "playbook.playbook": ["Playbook", "solve"],
     "predictors": ["Predictor", "as_predictor"],
+    "plugins.pulp": ["PulpSolver"],  # Not in `__all__`, since it needs PuLP.
+    "plugins.scipy": ["milp"],
     "problem": ["Problem", "Result"],
     "problem.files": ["read_model", "write_model", "write_solution"],
 }
@@ -58,3 +63,7 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return [*__all__, "__version__"]
+
+
+# Pyomo has no entry points for solvers, so importing Seasoned is what makes `SolverFactory("seasoned")` work.
+import_module(f"{__name__}.plugins").offer_to_pyomo()

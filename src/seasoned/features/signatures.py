@@ -25,7 +25,8 @@ def mixed(*parts: NDArray) -> Hashes:
 
 
 def name_hashes(names: Sequence[str]) -> Hashes:
-    return np.array([zlib.crc32(name.encode(errors="replace")) for name in names], np.uint64)
+    # Files have an underscore where a model object has a space.
+    return np.array([zlib.crc32(name.replace(" ", "_").encode(errors="replace")) for name in names], np.uint64)
 
 
 def row_kinds(problem: Problem) -> Hashes:

@@ -27,7 +27,7 @@ class Rival:
 
     solver: str = "highs"
     first_solution_seconds: float | None = None  # The longest that it took to find any solution, if it always did.
-    longest_seconds: float | None = None  # Its longest solve, if it mostly finished.
+    longest_seconds: float | None = None  # Its longest solve.
 
     def __post_init__(self) -> None:
         if self.solver not in LABELS or not all(

@@ -16,7 +16,7 @@ from seasoned.playbook.evidence import Evidence
 from seasoned.playbook.likeness import Likeness
 from seasoned.playbook.plan import Plan, Rival
 from seasoned.playbook.solving import carry_out, result_of, start_vector
-from seasoned.playbook.sources import Source, as_problem
+from seasoned.playbook.sources import Source, opened
 from seasoned.playbook.tactics import TACTICS
 from seasoned.problem import Floats, Result
 from seasoned.problem.files import read_solution
@@ -90,7 +90,7 @@ def solve(
     record: PathLike | None = None,
     clock: Clock | None = None,
 ) -> Result:
-    """Solve a model file or a `Problem`, and check the answer against it.
+    """Solve a model file, a `Problem` or a model object, and check the answer against it.
 
     Limits that are not given are the playbook's, or else a gap of 1e-4, no time limit, one thread and seed 0.
     `time_limit=math.inf` lifts a playbook's limit. `start` may leave columns out. `duals` adds the duals of the LP
@@ -102,12 +102,13 @@ def solve(
     if record is not None:
         recording.prepare_folder(record)
     started, clock = time.monotonic(), (clock or Clock()).within(limits.time_limit)
-    problem = as_problem(source)
+    problem = (link := opened(source)).problem
     if duals and problem.blocks:
         raise InputError(f"{problem.name}: its {problem.blocks[0].label} has no LP to take duals from. Leave them out.")
     attempt = Attempt(problem, limits, clock, log)
     carry_out(attempt, playbook.plan_for(attempt) if playbook else None, _as_start(attempt, start))
     result = result_of(attempt, started, duals=duals)
+    link.load(result)
     if record is not None:
         try:
             recording.keep(problem, result, record)

@@ -4,33 +4,50 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from seasoned import modellers
 from seasoned.errors import InputError
+from seasoned.modellers.readers.link import Link
 from seasoned.problem import Problem
 from seasoned.problem.files import model_paths, read_model
 from seasoned.storage import PathLike
 
-Source = PathLike | Problem
+Source = PathLike | Problem | Any  # Or a model object that `modellers` knows.
 
 
 def as_problem(source: Source) -> Problem:
+    return opened(source).problem
+
+
+def opened(source: Source) -> Link:
+    """The problem, and the way back for its result."""
     if isinstance(source, Problem):
-        return source
-    if not isinstance(source, str | os.PathLike):
-        raise InputError(f"A {type(source).__name__} is not a model. Give the path of an MPS or LP file, or a Problem.")
-    return read_model(source)
+        return Link(source)
+    if isinstance(source, str | os.PathLike):
+        return Link(read_model(source))
+    if link := modellers.link(source):
+        return link
+    raise InputError(
+        f"A {type(source).__name__} is not a model. Give the path of an MPS or LP file, a Problem, a model of Pyomo, "
+        "PuLP, PySCIPOpt, highspy or MathOpt, or a dict of the arguments of scipy.optimize.milp."
+    )
 
 
-def find_sources(models: Source | Iterable[Source]) -> list[Source]:
+def find_sources(models: Any) -> list[Source]:
     """The models in the given files, folders and problems."""
-    given = list(models) if isinstance(models, Iterable) and not isinstance(models, str) else [models]
+    several = isinstance(models, Iterable) and not isinstance(models, str) and not modellers.is_model(models)
     found: list[Source] = []
-    for source in given:
-        if not isinstance(source, str | os.PathLike):
-            found.append(as_problem(source))
-        else:  # A file keeps the spelling that the user gave it.
+    for source in models if several else [models]:
+        if isinstance(source, str | os.PathLike):  # A file keeps the spelling that the user gave it.
             found += model_paths([source]) if Path(source).is_dir() else [source]
+        elif isinstance(source, Problem):
+            found.append(source)
+        else:  # Model objects mostly share one name.
+            problem = as_problem(source)
+            found.append(replace(problem, name=f"{problem.name} {len(found) + 1}"))
     return found
 
 

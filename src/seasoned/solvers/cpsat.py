@@ -106,7 +106,6 @@ def _run(model: Any, request: Request) -> Any:
     for name, value in request.settings.items():
         setattr(parameters, name, value)
     parameters.num_workers = int(limits.threads)
-    parameters.interleave_search = limits.threads > 1  # Its other parallel mode differs from run to run.
     parameters.random_seed = int(limits.seed)
     parameters.relative_gap_limit = float(limits.gap)
     parameters.absolute_gap_limit = 0.0

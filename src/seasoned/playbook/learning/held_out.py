@@ -35,14 +35,17 @@ class HeldOut:
     def rival(self) -> Rival:
         times = self._first_solutions[self.solver]
         first_solution = None if None in times else max(filter(None, times), default=None)
-        runs = self.measured.values()
-        mostly_finished = 2 * sum(run.finished for run in runs) > len(runs)
-        return Rival(self.solver, first_solution, max(run.seconds for run in runs) if mostly_finished else None)
+        # A run that was cut short would have taken longer, by an unknown factor.
+        longest = max((run.seconds * (1 if run.finished else 2) for run in self.measured.values()), default=None)
+        return Rival(self.solver, first_solution, longest)
 
-    def time_defaults(self, solvers: Sequence[str], seconds: float) -> None:
-        """Find the faster default solver, and time it on as many instances as `seconds` allow."""
+    def time_defaults(self, solvers: Sequence[str], seconds: float, least_cap: float) -> None:
+        """Find the faster default solver, and time it on as many instances as `seconds` allow.
+
+        Runs that end before `least_cap` could not show that a plan is faster.
+        """
         self._runs, self._first_solutions = {one: {} for one in solvers}, {one: [] for one in solvers}
-        for (solver, instance), outcome in self._workshop.runner.run(self._default_jobs(seconds)):
+        for (solver, instance), outcome in self._workshop.runner.run(self._default_jobs(seconds, least_cap)):
             if run := self._arena.run_of(instance, outcome):
                 self._runs[solver][instance] = run
                 self._first_solutions[solver] += [outcome.value["first_solution"]] * (run.status != "infeasible")
@@ -76,12 +79,12 @@ class HeldOut:
         shared = [one for one in self._instances if all(one in runs for runs in self._runs.values())]
         return shifted_mean([self._runs[solver][one].cost for one in shared] or [0])
 
-    def _default_jobs(self, seconds: float) -> Iterator[tuple[tuple[str, Instance], Job]]:
+    def _default_jobs(self, seconds: float, least_cap: float) -> Iterator[tuple[tuple[str, Instance], Job]]:
         workshop, limit = self._workshop, self._arena.limits.time_limit
         deadline = workshop.spent + seconds
         # A capped run only understates the speed-up, and more instances say more than a few exact times.
         cap = min(seconds * workshop.runner.workers / (FEWEST * len(self._runs)), seconds)
-        cap = 2 * limit if limit and limit < 2 * cap else max(cap, 0.1)
+        cap = 2 * limit if limit and limit < 2 * cap else max(cap, min(least_cap, seconds), 0.1)
         for place, instance in enumerate(self._instances):
             for solver in sorted(self._runs, key=self._mean):
                 key, mean = f"default/{solver}/{instance.key}", self._mean(solver)
@@ -89,5 +92,5 @@ class HeldOut:
                 wanted = (close or solver == self.solver) and workshop.spent + min(mean, cap) / 2 < deadline
                 if place < FEWEST or wanted or key in workshop.runner.journal:
                     rivals = [runs[instance].cost for runs in self._runs.values() if instance in runs]
-                    needed = min([cap, *(2 * FAR_BEHIND * cost + 0.1 for cost in rivals)])
+                    needed = min([cap, *(1.2 * FAR_BEHIND * cost + 0.1 for cost in rivals)])
                     yield (solver, instance), self._arena.solve_job(instance, Plan({"solver": solver}), needed, key=key)

@@ -64,7 +64,7 @@ class Learning:
 
         logger.info("Timing the default solvers")
         solvers = min((default_solvers(instance.problem) for instance in self._sample), key=len)
-        self._held_out.time_defaults(solvers, min(DEFAULTS * budget, workshop.left / 3))
+        self._held_out.time_defaults(solvers, min(DEFAULTS * budget, workshop.left / 3), 1.5 * contest.solve_seconds)
         self._arena.rival = self._held_out.rival
         return contest
 
