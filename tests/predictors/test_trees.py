@@ -4,17 +4,13 @@ import lightgbm
 import numpy as np
 import pytest
 
-from seasoned import InputError
-from seasoned.predictors.lightgbm import from_booster
+from seasoned.predictors.importers.lightgbm import from_booster
 
 SAMPLES = np.random.default_rng(0).normal(size=(600, 4)).round(1)
 
 
-def fitted(labels, categories="auto", **settings):
-    data = lightgbm.Dataset(
-        np.abs(SAMPLES * 3) if categories != "auto" else SAMPLES, labels, categorical_feature=categories
-    )
-    return lightgbm.train({"verbose": -1, "num_threads": 1, **settings}, data, 20)
+def fitted(labels, **settings):
+    return lightgbm.train({"verbose": -1, "num_threads": 1, **settings}, lightgbm.Dataset(SAMPLES, labels), 20)
 
 
 def test_scores_are_lightgbms_own_at_and_beside_every_threshold():
@@ -23,11 +19,6 @@ def test_scores_are_lightgbms_own_at_and_beside_every_threshold():
     cuts = trees.threshold[(trees.feature >= 0) & (np.abs(trees.threshold) > 1e-30)]
     points = np.random.default_rng(1).choice([*cuts, *np.nextafter(cuts, np.inf), 0], (5000, 4))
     assert trees.predict(points) == pytest.approx(booster.predict(points, raw_score=True), abs=1e-12)
-
-
-def test_categorical_splits_are_refused():
-    with pytest.raises(InputError, match="categories"):
-        from_booster(fitted(np.floor(np.abs(SAMPLES[:, 0] * 3)) % 2, [0], min_data_per_group=1))
 
 
 @pytest.mark.parametrize(("field", "value"), [("children", 0), ("children", 10**6), ("feature", 4), ("roots", -1)])

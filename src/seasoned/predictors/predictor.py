@@ -40,6 +40,19 @@ class Input:
         return self.categories[round(code)] if self.categories else float(code)
 
 
+def unnamed(count: int) -> list[str]:
+    return [f"x{index}" for index in range(count)]
+
+
+def position(inputs: Sequence[Input], name: object) -> int:
+    """The place of the input of this name. LightGBM writes spaces as underscores, so either spelling finds it."""
+    names = [each.name for each in inputs]
+    for spelling in (str(name), str(name).replace(" ", "_")):
+        if spelling in names:
+            return names.index(spelling)
+    raise InputError(f"The predictor has no input {name}. Name one of {names}.")
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Predictor:
     """Named inputs, a `core` that gives scores, and a link. Scalers and encoders are folded into the core.
@@ -73,12 +86,20 @@ class Predictor:
         """The class is the first largest entry of `class_weights @ scores`."""
         return np.eye(len(self.classes))[:, -self.core.num_scores :]
 
+    def position(self, name: object) -> int:
+        return position(self.inputs, name)
+
+    def in_order(self, by_name: Any) -> list[Any]:
+        """What a mapping or a table holds for each input. It may hold more."""
+        keys = {str(key).replace(" ", "_"): key for key in by_name} | {str(key): key for key in by_name}
+        if missing := [name for name in self.names if name not in keys]:
+            raise InputError(f"Nothing is given for the input {missing[0]}. Give all of {self.names}.")
+        return [by_name[keys[name]] for name in self.names]
+
     def encode(self, samples: Any) -> NDArray[np.float64]:
         """Rows in the order of the inputs, or a table or a mapping by name, as the numbers that the core reads."""
-        if isinstance(samples, Mapping) or set(self.names) & set(getattr(samples, "columns", ())):
-            if missing := [name for name in self.names if name not in samples]:
-                raise InputError(f"The samples lack the input {missing[0]}. Give all of {self.names}.")
-            columns = [np.atleast_1d(np.asarray(samples[name])) for name in self.names]
+        if isinstance(samples, Mapping) or (hasattr(samples, "columns") and self.names != unnamed(len(self.inputs))):
+            columns = [np.atleast_1d(np.asarray(column)) for column in self.in_order(samples)]
         else:
             rows = np.asarray(samples, object if self.core.levels.any() else None)
             if rows.size != len(self.inputs) * (len(rows) if rows.ndim > 1 else 1):

@@ -1,0 +1,1 @@
+"""Optimization over one predictor, by a compiled branch and bound."""
