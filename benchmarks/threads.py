@@ -16,7 +16,7 @@ import seasoned
 from seasoned.playbook.evidence import shifted_mean
 from seasoned.solvers import Clock, get_solver
 
-THREADS, SAMPLE = 2, 4
+THREADS, SAMPLE = 2, 3
 
 
 def seconds_of(playbook: seasoned.Playbook, path: Path, threads: int) -> float:

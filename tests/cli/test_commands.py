@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pyscipopt
@@ -76,6 +77,7 @@ def test_duals_are_printed():
         (["solve", MODELS, "-o", "answer.sol"], "one solution"),
         (["solve", MODELS / "pulp_max.lp", "--time-limit", "soon"], "5m or 2h"),
         (["solve", MODELS / "sos1_and_sos2.lp", "--duals"], "no LP to take duals from"),
+        (["solve", MODELS / "pulp_max.lp", "--record", MODELS / "pulp_max.lp"], "Record elsewhere"),
         (["learn", MODELS, "-o", MODELS / "pulp_max.lp"], "would overwrite"),
         (["learn", MODELS, "-o", "absent/daily.playbook"], "absent/daily.playbook"),
         (["explain", "absent.playbook"], "absent.playbook"),
@@ -118,6 +120,33 @@ def test_ctrl_c_in_solve_returns_the_best_solution_so_far(tmp_path):
     x = [answer["values"].get(name, 0) for name in problem.column_names]
     assert (process.returncode, answer["status"], answer["objective"]) == (0, "feasible", problem.cost @ x)
     assert "Interrupted" in err
+
+
+def test_a_folder_streams_its_lines_and_ctrl_c_keeps_the_solves_under_way(tmp_path):
+    for name in "adef":
+        seasoned.write_model(SetCover(rows=1000, columns=1500).instance(ord(name)), tmp_path / f"{name}.mps")
+    shutil.copy(MODELS / "broken_truncated.lp", tmp_path / "b.lp")
+    shutil.copy(MODELS / "pulp_max.lp", tmp_path / "c.lp")
+    with subprocess.Popen(command("solve", tmp_path, "--json", "--workers", 2), **PIPES) as process:
+        first = json.loads(process.stdout.readline())
+        workers = children(process.pid)
+        time.sleep(3)
+        process.send_signal(signal.SIGINT)
+        out, err = process.communicate(timeout=60)
+    assert (Path(first["file"]).name, first["objective"], process.returncode) == ("c.lp", 22, 2)
+    rest = {Path(line["file"]).name: line["status"] for line in map(json.loads, out.splitlines())}
+    assert (rest, "b.lp" in err) == ({"a.mps": "feasible", "d.mps": "feasible"}, True)
+    assert (len(workers), any(map(is_running, workers))) == (2, False)
+
+
+def test_a_recorded_history_is_learned_from_and_an_update_that_loses_leaves_the_file_alone(tmp_path):
+    past, output = tmp_path / "past", tmp_path / "daily.playbook"
+    assert run("generate", "set-cover", "-o", tmp_path, "--count", 5, "--rows", 40, "--columns", 80).returncode == 0
+    assert run("solve", *tmp_path.iterdir(), "--record", past, "--workers", 1).returncode == 0
+    arguments = "learn", past, "-o", output, "--update", "--budget", 8
+    assert "Saved" in run(*arguments).stdout
+    saved = output.read_bytes()
+    assert ("Kept" in run(*arguments).stdout, output.read_bytes()) == (True, saved)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])

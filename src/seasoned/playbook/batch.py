@@ -5,7 +5,8 @@ from __future__ import annotations
 import logging
 import math
 from collections.abc import Iterable, Iterator
-from typing import Any
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 from seasoned.errors import SeasonedError, SolverError
 from seasoned.playbook import recording
@@ -14,6 +15,9 @@ from seasoned.playbook.sources import Source, find_sources, name_of
 from seasoned.problem import Result
 from seasoned.solvers import Limits
 from seasoned.storage import PathLike
+
+if TYPE_CHECKING:
+    from seasoned.runs import Runner
 
 logger = logging.getLogger("seasoned")
 
@@ -35,20 +39,29 @@ def solve_many(
     if options.get("record") is not None:
         recording.prepare_folder(options["record"])
     if len(sources) > 1 and not options.get("log"):  # Logs side by side could not be read.
-        from seasoned.runs import Job, Runner, available_cores
+        from seasoned.runs import Runner, available_cores  # One model need not wait for these imports.
 
         with Runner(max(available_cores() // threads, 1) if workers is None else workers) as runner:
             if runner.workers > 1:
-                jobs = ((name_of(one), Job(_solve, (one, playbook, options), math.inf)) for one in sources)
-                for name, outcome in runner.run(jobs, gently=True):
-                    for note in getattr(outcome.value, "notes", ()):
-                        logger.warning("%s: %s", name, note)
-                    yield name, outcome.value or SolverError(outcome.about(name))
+                yield from _side_by_side(runner, sources, playbook, options)
                 return
     for source in sources:
         yield name_of(source), (result := _solve(source, playbook, options))
         if isinstance(result, Result) and result.interrupted:
             return
+
+
+def _side_by_side(
+    runner: Runner, sources: list[Source], playbook: Playbook | None, options: dict[str, Any]
+) -> Iterator[tuple[str, Result | SeasonedError]]:
+    from seasoned.runs import Job
+
+    jobs = ((name_of(source), Job(_solve, (source, playbook, options), math.inf)) for source in sources)
+    with suppress(KeyboardInterrupt):  # The results say that they were interrupted.
+        for name, outcome in runner.run(jobs, gently=True):
+            for note in getattr(outcome.value, "notes", ()):
+                logger.warning("%s: %s", name, note)
+            yield name, outcome.value or SolverError(outcome.about(name))
 
 
 def _solve(source: Source, playbook: Playbook | None, options: dict[str, Any]) -> Result | SeasonedError:

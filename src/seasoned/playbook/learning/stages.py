@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -149,7 +150,9 @@ class Learning:
 
 
 def is_clear_win(comparison: Comparison | None) -> bool:
-    if comparison is None or comparison.speedup < CLEAR_SPEEDUP or all(run.capped for run in comparison.playbook):
+    if comparison is None or all(run.capped for run in comparison.playbook):
+        return False
+    if np.log(comparison.ratios).mean() < math.log(CLEAR_SPEEDUP):  # These are shifted, so milliseconds do not count.
         return False
     # With a few instances the interval is wide, and one trivial model would outvote a large gain on the others.
     sure = min(comparison.ratios) > 1.02 or (comparison.interval or (0, 0))[0] > 0.95
