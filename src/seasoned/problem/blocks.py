@@ -5,7 +5,7 @@ Leaving out any block but `QuadraticObjective` relaxes the model.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -111,4 +111,30 @@ class QuadraticRows:
         return excess(activity, self.lower, self.upper)
 
 
-Block = Sos | Indicators | SemiContinuous | QuadraticObjective | QuadraticRows
+# Each is convex or concave on either side of zero.
+CURVES: dict[str, Callable[[Floats], Floats]] = {
+    "sigmoid": lambda z: np.exp(-np.logaddexp(0, -z)),
+    "tanh": np.tanh,
+    "square": np.square,
+    "exp": np.exp,
+    "softplus": lambda z: np.logaddexp(0, z),
+    "signed_square": lambda z: z * np.abs(z),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Each column in `results` is one of the `CURVES` of its column in `arguments`."""
+
+    label: ClassVar[str] = "smooth function"
+    names: Sequence[str]
+    function: str
+    arguments: Ints
+    results: Ints
+
+    def violations(self, x: Floats) -> Floats:
+        wanted = CURVES[self.function](x[self.arguments])
+        return excess(x[self.results], wanted, wanted)
+
+
+Block = Sos | Indicators | SemiContinuous | QuadraticObjective | QuadraticRows | Curves

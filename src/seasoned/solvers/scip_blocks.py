@@ -2,20 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from pyscipopt import ExprCons, quicksum
+from pyscipopt import ExprCons, exp, log, quicksum
 
 from seasoned.problem import Problem, SparseRows
-from seasoned.problem.blocks import Indicators, Products, QuadraticObjective, QuadraticRows, SemiContinuous, Sos
+from seasoned.problem.blocks import Curves, Indicators, Products, QuadraticObjective, QuadraticRows, SemiContinuous, Sos
 from seasoned.solvers.protocol import finite
 
+CURVES = {
+    "sigmoid": lambda z: (1 + exp(-z)) ** -1,
+    "tanh": lambda z: 2 * (1 + exp(-2 * z)) ** -1 - 1,
+    "square": lambda z: z * z,
+    "exp": exp,
+    "softplus": lambda z: log(1 + exp(z)),
+    "signed_square": lambda z: z * abs(z),
+}
+# Later layers multiply what the tolerance lets a curve miss by, so its row is weighted.
+CURVE_WEIGHT = 100
 
-def add_blocks(model: Any, problem: Problem) -> None:
-    if not problem.blocks:
-        return
-    x = sorted(model.getVars(), key=lambda variable: variable.getIndex())  # SCIP lists them by type.
+
+def variables_of(model: Any) -> list[Any]:
+    return sorted(model.getVars(), key=lambda variable: variable.getIndex())  # SCIP lists them by type.
+
+
+def add_blocks(model: Any, problem: Problem, x: Sequence[Any]) -> None:
+    """`x` holds the variable of each column."""
 
     def linear(matrix: SparseRows, row: int) -> Any:
         return quicksum(float(value) * x[column] for column, value in zip(*matrix.row(row), strict=True))
@@ -56,3 +70,6 @@ def add_blocks(model: Any, problem: Problem) -> None:
                     sides = finite(block.lower[row]), finite(block.upper[row])
                     if sides != (None, None):
                         model.addCons(ExprCons(linear(block.matrix, row) + quadratic(block.products, terms), *sides))
+            case Curves():
+                for argument, result in zip(block.arguments, block.results, strict=True):
+                    model.addCons(CURVE_WEIGHT * (CURVES[block.function](x[argument]) - x[result]) == 0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator, Sequence
 from ctypes import byref, c_char_p, c_double, c_int, c_uint, c_void_p
 from typing import Any
 
@@ -70,34 +70,38 @@ def _call(*codes: int) -> None:
 
 
 class Native:
-    """A PySCIPOpt model that holds the columns of a problem. Column `j` is called `x{j}`."""
+    """A PySCIPOpt model that holds the columns of a problem: as its own `variables`, or as new ones called `x{j}`."""
 
-    def __init__(self, model: Any, problem: Problem) -> None:
+    def __init__(self, model: Any, problem: Problem, variables: Sequence[Any] | None = None) -> None:
         self.problem = problem
         self.errors: list[BaseException] = []  # Raised inside callbacks, where they cannot pass through C.
         self._callbacks: list[Any] = []
         self.scip = _capsule_pointer(model.to_ptr(False), b"scip")
-        self.pointers = np.zeros(problem.num_columns, np.uintp)
+        pointers = self._new_columns() if variables is None else (variable.ptr() for variable in variables)
+        self.pointers = np.fromiter(pointers, np.uintp)
+
+    def _new_columns(self) -> Iterator[int]:
+        problem, variable = self.problem, c_void_p()
         lower, upper = np.clip([problem.lower, problem.upper], -INFINITY, INFINITY)
         types = np.select([~problem.integer, (lower >= 0) & (upper <= 1)], [CONTINUOUS, BINARY], INTEGER)
-        variable = c_void_p()
         columns = zip(lower.tolist(), upper.tolist(), problem.cost.tolist(), types.tolist(), strict=True)
         for index, column in enumerate(columns):
             _call(_create_variable(self.scip, byref(variable), b"x%d" % index, *column))
-            self.pointers[index] = variable.value or 0
+            yield variable.value or 0
             _call(_add_variable(self.scip, variable), _release_variable(self.scip, byref(variable)))
 
-    def add_rows(self, rows: Iterable[int], *, initial: bool = True) -> None:
+    def add_rows(self, rows: Ints, *, initial: bool = True, prefix: bytes = b"r") -> None:
         """Add rows of the problem. One that is not `initial` enters the LP only when it is violated."""
-        problem, constraint = self.problem, c_void_p()
+        problem, scip, constraint = self.problem, self.scip, c_void_p()
         # Initial, separate, enforce, check, propagate; local, modifiable, dynamic, removable, sticking at a node.
         flags = (initial, True, True, True, True, False, False, not initial, not initial, False)
-        for row in rows:
-            columns, values = problem.matrix.row(row)
-            entries = len(columns), self.pointers[columns].tobytes(), values.astype(float).tobytes()
-            sides = max(problem.row_lower[row], -INFINITY), min(problem.row_upper[row], INFINITY)
-            _call(_create_linear(self.scip, byref(constraint), b"r%d" % row, *entries, *sides, *flags))
-            _call(_add_constraint(self.scip, constraint), _release_constraint(self.scip, byref(constraint)))
+        matrix, place = problem.matrix.take(rows), ctypes.addressof(constraint)
+        pointers, values = self.pointers[matrix.columns], matrix.values.astype(float, copy=False)
+        addresses = (array.ctypes.data + array.itemsize * matrix.starts[:-1] for array in (pointers, values))
+        sides = np.clip([problem.row_lower[rows], problem.row_upper[rows]], -INFINITY, INFINITY)
+        for row, *entries in zip(*(each.tolist() for each in (rows, matrix.lengths, *addresses, *sides)), strict=True):
+            _call(_create_linear(scip, place, b"%s%d" % (prefix, row), *entries, *flags))
+            _call(_add_constraint(scip, constraint), _release_constraint(scip, place))
 
     def values(self, solution: int | None) -> Floats:
         """The values in a solution, or with None those at the current node."""
@@ -142,7 +146,7 @@ class Native:
 
         def add_violated(otherwise: int) -> int:
             rows = release(self.values(None))
-            self.add_rows(rows.tolist())
+            self.add_rows(rows)
             return RESULT.CONSADDED if len(rows) else otherwise
 
         enforce = callback(lambda *_: add_violated(RESULT.FEASIBLE))
