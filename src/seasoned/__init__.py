@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from seasoned.predictors import Predictor, as_predictor
     from seasoned.problem import Problem, Result
     from seasoned.problem.files import read_model, write_model, write_solution
+    from seasoned.runs.clusters import cluster as cluster
 
 __version__ = "0.1.0"
 
@@ -51,6 +52,7 @@ _HOMES = {
     "plugins.scipy": ["milp"],
     "problem": ["Problem", "Result"],
     "problem.files": ["read_model", "write_model", "write_solution"],
+    "runs.clusters": ["cluster"],  # Not in `__all__`, since it needs Dask.
 }
 
 

@@ -17,6 +17,7 @@ from seasoned.cli.options import Duration, limit_options, paths_argument, worker
 @click.option("-o", "--output", required=True, metavar="FILE", type=click.Path(dir_okay=False), help="The playbook.")
 @click.option("--budget", default="5m", show_default=True, type=Duration(), help="Wall time to learn for.")
 @click.option("--update", is_flag=True, help="Learn from the newest models, and replace FILE only if that wins.")
+@click.option("--cluster", metavar="ADDRESS", help="Run the solves on this Dask scheduler, or on a `local` one.")
 @workers_option
 @limit_options
 def learn(paths: tuple[str, ...], output: str, budget: float, update: bool, **options: Any) -> None:
@@ -30,6 +31,7 @@ def learn(paths: tuple[str, ...], output: str, budget: float, update: bool, **op
       seasoned learn past/*.mps.gz -o daily.playbook --budget 2h --gap 0.01
       seasoned learn past/ -o quick.playbook --time-limit 10s   # for the best gap in 10 s
       seasoned learn past/ -o daily.playbook --update --budget 1h   # each night
+      seasoned learn past/ -o daily.playbook --cluster tcp://10.0.0.5:8786
     """
     from seasoned.reports.words import summary
     from seasoned.storage import check_replaceable

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import zipfile
+from pathlib import Path
 from typing import Any
 
 import click
@@ -9,6 +11,7 @@ import click
 import seasoned
 from seasoned.cli.messages import progress
 from seasoned.cli.options import limit_options, paths_argument, workers_option
+from seasoned.errors import InputError
 
 
 @click.command()
@@ -34,13 +37,41 @@ def compare(paths: tuple[str, ...], playbook: str, **options: Any) -> None:
 
 @click.command()
 @click.argument("file")
-def explain(file: str) -> None:
+@click.option(
+    "--html", metavar="[OUT]", is_flag=False, flag_value="", help="Write one self-contained page.  [FILE.html]"
+)
+@click.option("--options", metavar="OUT", help="Write the tuned settings as the solver's own options file.")
+def explain(file: str, html: str | None, options: str | None) -> None:
     """Say what a playbook does, and what speed-up to expect.
 
     \b
-    Example:
+    Examples:
       seasoned explain daily.playbook
+      seasoned explain daily.playbook --html report.html
+      seasoned explain daily.playbook --options tuned.set
     """
+    from seasoned.reports.option_files import caveats, option_file
+    from seasoned.reports.page import page
     from seasoned.reports.terminal import print_playbook
+    from seasoned.solvers import LABELS
 
-    print_playbook(seasoned.load(file))
+    playbook = seasoned.Playbook.load(file)
+    if html is None and options is None:
+        print_playbook(playbook)
+    if html is not None:
+        _write(page(playbook, Path(file).name), html or f"{file}.html", "the report")
+    if options is not None:
+        _write(option_file(playbook), options, f"the settings for {LABELS[playbook.plan.solver]}")
+        for line in caveats(playbook):
+            click.echo(line, err=True)
+
+
+def _write(text: str, path: str, what: str) -> None:
+    from seasoned.storage import check_replaceable, replacing
+
+    check_replaceable(path)
+    if Path(path).is_file() and zipfile.is_zipfile(path):
+        raise InputError(f"{path}: writing would overwrite a saved playbook. Choose another name.")
+    with replacing(path) as file:
+        file.write(text.encode(errors="replace"))  # A file name need not be valid Unicode.
+    click.echo(f"Wrote {what} to {path}.", err=True)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.table import Column, Table
 
-from seasoned.playbook.evidence import Comparison, Run
+from seasoned.playbook.evidence import Comparison
 from seasoned.playbook.playbook import Playbook
 from seasoned.playbook.solver_options import settings_of
 from seasoned.reports import words
@@ -25,8 +25,8 @@ def print_comparisons(comparisons: Sequence[Comparison], where: str) -> None:
     numbers = ["Objective", *(LABELS[one.solver] for one in comparisons), "Playbook"]
     table = Table(Column("Model", overflow="fold"), *(Column(name, justify="right") for name in numbers), box=None)
     for place, (name, run) in enumerate(zip(first.instances, first.playbook, strict=True)):
-        objective = run.status if run.objective is None else f"{run.objective:.8g}"
-        table.add_row(name, objective, *(_cell(one.default[place]) for one in comparisons), _cell(run))
+        runs = *(one.default[place] for one in comparisons), run
+        table.add_row(name, words.objective(run), *map(words.outcome, runs))
     console = _console()
     console.print(table)
     console.print()
@@ -35,12 +35,8 @@ def print_comparisons(comparisons: Sequence[Comparison], where: str) -> None:
 
 
 def print_playbook(playbook: Playbook) -> None:
-    console, limits, evidence = _console(), playbook.limits, playbook.evidence
-    time_limit = f"a time limit of {limits.time_limit:g} s" if limits.time_limit else "no time limit"
-    lines = [
-        *words.summary(playbook),
-        f"It is for a gap of {limits.gap:g}, {limits.threads} thread(s) and {time_limit}.",
-    ]
+    console, evidence = _console(), playbook.evidence
+    lines = [*words.summary(playbook), words.purpose(playbook)]
     lines += ["", "What it does", *(f"  {number}. {step}" for number, step in enumerate(words.steps(playbook), 1))]
     if settings := settings_of(playbook.plan.choices):
         lines += [
@@ -54,9 +50,3 @@ def print_playbook(playbook: Playbook) -> None:
     if evidence.held_out:
         console.print("\nThe best plan that was found, on held-out models")
         print_comparisons([evidence.held_out], "held-out")
-
-
-def _cell(run: Run) -> str:
-    if run.finished:
-        return f"{run.seconds:.2f} s"
-    return f"over {run.seconds:.2f} s" if run.capped else words.gap_of(run)

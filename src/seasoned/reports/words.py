@@ -3,22 +3,56 @@
 from __future__ import annotations
 
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from seasoned.playbook.evidence import CONFIDENCE, Comparison, Run, shifted_mean
 from seasoned.playbook.neighbourhood import STARTS
+from seasoned.playbook.plan import Plan
 from seasoned.playbook.playbook import Playbook
 from seasoned.solvers import LABELS
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def duration(seconds: float) -> str:
+    unit, name = (3600, "h") if seconds >= 7200 else (60, "min") if seconds >= 120 else (1, "s")
+    return f"{seconds / unit:.{2 if seconds < 10 else 1 if seconds < 10 * unit else 0}f} {name}"
+
+
+def typical(runs: Iterable[Run]) -> float:
+    return shifted_mean(run.seconds for run in runs)
+
+
+def objective(run: Run) -> str:
+    return run.status if run.objective is None else f"{run.objective:.8g}"
+
+
+def outcome(run: Run) -> str:
+    if run.finished:
+        return f"{run.seconds:.2f} s"
+    return f"over {run.seconds:.2f} s" if run.capped else gap_of(run)
 
 
 def gap_of(run: Run) -> str:
     return "no solution" if run.objective is None and not run.finished else f"gap {run.gap:.2%}"
 
 
+def is_understated(comparison: Comparison) -> bool:
+    """Whether a default run was stopped early, so that the true speed-up is larger."""
+    return any(not run.finished for run in comparison.default)
+
+
+def is_speedup(playbook: Playbook) -> bool:
+    """Whether the plan that was timed on the held-out models was kept."""
+    found, plan = playbook.evidence.held_out, playbook.plan
+    return found is not None and not (plan.is_default and plan.solver == found.solver)
+
+
 def verdict(comparison: Comparison, where: str) -> str:
     """How the playbook did against the default solver, and how sure that is."""
-    count, rival = len(comparison.instances), f"default {LABELS[comparison.solver]}"
-    sample = f"{count} {where} model{'s' * (count > 1)}"
+    sample, rival = counted(len(comparison.instances), f"{where} model"), f"default {LABELS[comparison.solver]}"
     if comparison.timed_out:
         sides = comparison.playbook, comparison.default
         ours, theirs = (
@@ -28,11 +62,9 @@ def verdict(comparison: Comparison, where: str) -> str:
         return (
             f"At the time limit, the median of {sample} has {ours}, and with {rival} {theirs}. It did better on {wins}."
         )
-    ours_seconds, their_seconds = (
-        shifted_mean(run.seconds for run in runs) for runs in (comparison.playbook, comparison.default)
-    )
+    ours_seconds, their_seconds = typical(comparison.playbook), typical(comparison.default)
     unfinished = sum(not run.finished for run in comparison.playbook)
-    least = "at least " * any(not run.finished for run in comparison.default)
+    least = "at least " * is_understated(comparison)
     interval = comparison.interval
     sure = (
         f"{CONFIDENCE:.0%} interval {interval[0]:.1f}x to {interval[1]:.1f}x" if interval else "too few for an interval"
@@ -45,32 +77,50 @@ def verdict(comparison: Comparison, where: str) -> str:
     )
 
 
+def effort(playbook: Playbook) -> str:
+    evidence = playbook.evidence
+    models = f"{evidence.used} of {evidence.found} models"
+    return f"Learned from {models} in {evidence.seconds:.0f} s, with {evidence.trials} timed solves."
+
+
+def purpose(playbook: Playbook) -> str:
+    limits = playbook.limits
+    time_limit = f"a time limit of {limits.time_limit:g} s" if limits.time_limit else "no time limit"
+    return f"It is for a gap of {limits.gap:g}, {counted(limits.threads, 'thread')} and {time_limit}."
+
+
+def no_speedup(playbook: Playbook) -> str:
+    return f"No plan was shown to clearly beat default {LABELS[playbook.plan.solver]}, so the playbook uses that."
+
+
 def summary(playbook: Playbook) -> Iterator[str]:
     """What to expect of a playbook."""
-    evidence, solver = playbook.evidence, LABELS[playbook.plan.solver]
-    models = f"{evidence.used} of {evidence.found} models"
-    yield f"Learned from {models} in {evidence.seconds:.0f} s, with {evidence.trials} timed solves."
-    if evidence.held_out is None or (playbook.plan.is_default and playbook.plan.solver == evidence.held_out.solver):
-        yield f"No speed-up: no plan was shown to clearly beat default {solver}, so the playbook uses that."
+    evidence = playbook.evidence
+    yield effort(playbook)
+    if not (evidence.held_out and is_speedup(playbook)):
+        yield f"No speed-up. {no_speedup(playbook)}"
         return
     yield verdict(evidence.held_out, "held-out")
     if evidence.payback and not evidence.held_out.timed_out:
-        yield f"Learning pays for itself after {evidence.payback:,} solves."
+        yield f"Learning pays for itself after {counted(evidence.payback, 'solve')}."
+
+
+def step(name: str, plan: Plan) -> str:
+    tactic = plan.tactics[name]
+    return f"{tactic.summary}{', by' if name in STARTS else ':'} {tactic.option.meaning(plan.choices)}."
+
+
+def changed_settings(plan: Plan) -> dict[str, str]:
+    prefix = f"{plan.solver}."
+    return {name.removeprefix(prefix): value for name, value in plan.choices.items() if name.startswith(prefix)}
 
 
 def steps(playbook: Playbook) -> Iterator[str]:
     """What a playbook does, in order."""
     plan = playbook.plan
-    for name, tactic in plan.tactics.items():
+    for name in plan.tactics:
         gain = playbook.evidence.gains.get(name)
-        how = f"{', by' if name in STARTS else ':'} {tactic.option.meaning(plan.choices)}"
-        yield f"{tactic.summary}{how}." + (
-            f" Without this, its races took {gain:.1f}x as long or more." if gain else ""
-        )
-    changed = [
-        f"{name.partition('.')[2]} {value}"
-        for name, value in plan.choices.items()
-        if name.startswith(f"{plan.solver}.")
-    ]
-    yield f"Proves optimality with {LABELS[plan.solver]}: {', '.join(changed) or 'at its defaults'}."
+        yield step(name, plan) + (f" Without this, its races took {gain:.1f}x as long or more." if gain else "")
+    changed = ", ".join(f"{name} {value}" for name, value in changed_settings(plan).items())
+    yield f"Proves optimality with {LABELS[plan.solver]}: {changed or 'at its defaults'}."
     yield "Checks the answer against every row, bound and integer column of the model."

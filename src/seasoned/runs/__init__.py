@@ -1,7 +1,8 @@
 """Timed jobs in processes that can be killed, with a journal to resume from."""
 
+from seasoned.runs.hosts import available_cores
 from seasoned.runs.jobs import Job, Outcome
 from seasoned.runs.journal import Journal
-from seasoned.runs.runner import Runner, available_cores
+from seasoned.runs.runner import Runner
 
 __all__ = ["Job", "Journal", "Outcome", "Runner", "available_cores"]

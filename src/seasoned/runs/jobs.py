@@ -15,6 +15,7 @@ class Job:
     arguments: tuple[Any, ...]
     timeout: float
     key: str | None = None  # With a key, the outcome is journalled, and the job is not run a second time.
+    lasting: bool = False  # Its first argument never changes and comes with many jobs, so a cluster keeps a copy.
 
 
 @dataclass(frozen=True)

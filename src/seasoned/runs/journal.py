@@ -30,6 +30,7 @@ class Journal(Mapping[str, Any]):
         self._entries: dict[str, Any] = {}
         self._lock = threading.Lock()
         self._file: IO[bytes] | None = None
+        self.full = False  # Whether a write has failed. What came before is still in the file.
         if self.path:
             self._file = self._open(self.path, (json.dumps({"journal": purpose}) + "\n").encode())
 
@@ -93,9 +94,9 @@ class Journal(Mapping[str, Any]):
             while line:
                 line = line[file.write(line) :]
         except OSError as error:
-            raise InputError(
-                f"{self.path}: cannot be written ({error.strerror}). Free some space, and rerun."
-            ) from None
+            self.full = True
+            remedy = "Free some space, and rerun to go on from what it holds"
+            raise InputError(f"{self.path}: cannot be written ({error.strerror}). {remedy}.") from None
 
 
 def _encode(value: np.ndarray | np.generic) -> Any:

@@ -12,7 +12,7 @@ import pyscipopt
 from seasoned.errors import SolverError
 from seasoned.problem import Problem
 from seasoned.problem.held_rows import HeldRows
-from seasoned.solvers.protocol import Answer, Request, absolute_gap, finite
+from seasoned.solvers.protocol import Answer, Request, Settings, absolute_gap, finite
 from seasoned.solvers.scip_blocks import add_blocks, variables_of
 from seasoned.solvers.scip_native import Native
 from seasoned.solvers.scip_sharing import Sharing
@@ -51,16 +51,20 @@ def solve(request: Request, extend: Callable[[Any], object] | None = None) -> An
         model.free()
 
 
+def apply_settings(model: Any, settings: Settings) -> None:
+    for name, method in EMPHASES.items():
+        if name in settings:
+            getattr(model, method)(getattr(pyscipopt.SCIP_PARAMSETTING, str(settings[name]).upper()))
+    model.setParams({name: value for name, value in settings.items() if name not in EMPHASES})
+
+
 def _configure(model: Any, native: Native, request: Request) -> None:
     if request.log:
         native.log_to_stderr()
     else:
         model.hideOutput()
-    settings = dict(request.settings)
-    for name, method in EMPHASES.items():
-        if name in settings:
-            getattr(model, method)(getattr(pyscipopt.SCIP_PARAMSETTING, str(settings.pop(name)).upper()))
-    settings |= {
+    settings = {
+        **request.settings,
         "limits/gap": float(request.limits.gap),
         "limits/absgap": absolute_gap(request.problem),
         "limits/totalnodes": -1 if request.nodes is None else request.nodes,
@@ -69,7 +73,7 @@ def _configure(model: Any, native: Native, request: Request) -> None:
     }
     if request.tight:
         settings["numerics/feastol"] = 1e-8
-    model.setParams(settings)
+    apply_settings(model, settings)
 
 
 def _load(model: Any, native: Native, request: Request) -> None:

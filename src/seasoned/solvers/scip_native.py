@@ -26,29 +26,29 @@ if _library.SCIPmajorVersion() != 10:
     raise SolverError("This PySCIPOpt is not built on SCIP 10. Install its wheel: pip install 'pyscipopt>=6.3,<7'.")
 
 
-def _function(name: str, *arguments: Any, returns: Any = c_int) -> Any:
+def c_function(name: str, *arguments: Any, returns: Any = c_int) -> Any:
     return ctypes.CFUNCTYPE(returns, *arguments)((name, _library))
 
 
 P = c_void_p
-_create_variable = _function("SCIPcreateVarBasic", P, P, c_char_p, c_double, c_double, c_double, c_int)
-_add_variable = _function("SCIPaddVar", P, P)
-_release_variable = _function("SCIPreleaseVar", P, P)
-_create_linear = _function("SCIPcreateConsLinear", P, P, c_char_p, c_int, P, P, c_double, c_double, *[c_uint] * 10)
-_add_constraint = _function("SCIPaddCons", P, P)
-_release_constraint = _function("SCIPreleaseCons", P, P)
-_get_values = _function("SCIPgetSolVals", P, P, c_int, P, P)
-_set_values = _function("SCIPsetSolVals", P, P, c_int, P, P)
-_best_solution = _function("SCIPgetBestSol", P, returns=P)
-_create_solution = _function("SCIPcreateOrigSol", P, P, P)
-_create_partial = _function("SCIPcreatePartialSol", P, P, P)
-_add_solution = _function("SCIPaddSolFree", P, P, P)
-_add_locks = _function("SCIPaddVarLocks", P, P, c_int, c_int)
-_include_handler = _function("SCIPincludeConshdlrBasic", P, P, c_char_p, c_char_p, *[c_int] * 3, c_uint, *[P] * 5)
-_set_separator = _function("SCIPsetConshdlrSepa", P, P, P, P, c_int, c_int, c_uint)
-_create_messages = _function("SCIPmessagehdlrCreate", P, c_uint, c_char_p, c_uint, *[P] * 5)
-_set_messages = _function("SCIPsetMessagehdlr", P, P)
-_release_messages = _function("SCIPmessagehdlrRelease", P)
+_create_variable = c_function("SCIPcreateVarBasic", P, P, c_char_p, c_double, c_double, c_double, c_int)
+_add_variable = c_function("SCIPaddVar", P, P)
+_release_variable = c_function("SCIPreleaseVar", P, P)
+_create_linear = c_function("SCIPcreateConsLinear", P, P, c_char_p, c_int, P, P, c_double, c_double, *[c_uint] * 10)
+_add_constraint = c_function("SCIPaddCons", P, P)
+_release_constraint = c_function("SCIPreleaseCons", P, P)
+_get_values = c_function("SCIPgetSolVals", P, P, c_int, P, P)
+_set_values = c_function("SCIPsetSolVals", P, P, c_int, P, P)
+_best_solution = c_function("SCIPgetBestSol", P, returns=P)
+_create_solution = c_function("SCIPcreateOrigSol", P, P, P)
+_create_partial = c_function("SCIPcreatePartialSol", P, P, P)
+_add_solution = c_function("SCIPaddSolFree", P, P, P)
+_add_locks = c_function("SCIPaddVarLocks", P, P, c_int, c_int)
+_include_handler = c_function("SCIPincludeConshdlrBasic", P, P, c_char_p, c_char_p, *[c_int] * 3, c_uint, *[P] * 5)
+_set_separator = c_function("SCIPsetConshdlrSepa", P, P, P, P, c_int, c_int, c_uint)
+_create_messages = c_function("SCIPmessagehdlrCreate", P, c_uint, c_char_p, c_uint, *[P] * 5)
+_set_messages = c_function("SCIPsetMessagehdlr", P, P)
+_release_messages = c_function("SCIPmessagehdlrRelease", P)
 _capsule_pointer = ctypes.PYFUNCTYPE(P, ctypes.py_object, c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))
 
 _Result = ctypes.POINTER(c_int)

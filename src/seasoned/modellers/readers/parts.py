@@ -11,7 +11,7 @@ import numpy as np
 
 from seasoned.errors import InputError
 from seasoned.problem import Floats, Problem
-from seasoned.problem.files.draft import INFINITY, Draft, unsupported
+from seasoned.problem.files.draft import Draft, as_limits, unsupported
 from seasoned.problem.files.streams import FormatError, reading
 
 
@@ -33,7 +33,7 @@ class Parts(Draft):
         """From the fields of a `Problem`. Its rows include the linear parts of indicator and quadratic rows."""
         names: dict[str, Any] = {"column_names": _distinct(column_names, "x"), "row_names": _distinct(row_names, "r")}
         problem = Problem(**names, **linear, name=self.name)
-        limits = {side: _limits(getattr(problem, side)) for side in ("lower", "upper", "row_lower", "row_upper")}
+        limits = {side: as_limits(getattr(problem, side)) for side in ("lower", "upper", "row_lower", "row_upper")}
         problem = replace(problem, offset=float(problem.offset), **limits)  # type: ignore[arg-type]
         with reading(self.name):
             self._check_numbers(problem)
@@ -60,10 +60,6 @@ class Parts(Draft):
 def bounds(values: Iterable[Any], missing: float) -> Floats:
     """Bounds of which some are None."""
     return np.array([missing if value is None else value for value in values], float)
-
-
-def _limits(values: Floats) -> Floats:
-    return np.where(np.abs(values) >= INFINITY, np.copysign(np.inf, values), values)
 
 
 def _distinct(names: Sequence[str], prefix: str) -> list[str]:

@@ -13,7 +13,7 @@ import pyscipopt
 from seasoned.modellers.readers.link import Link
 from seasoned.modellers.readers.parts import Parts
 from seasoned.problem import Result, SparseRows
-from seasoned.solvers.scip_native import _function as c_function
+from seasoned.solvers.scip_native import c_function
 
 LINEAR = ("linear", "knapsack", "setppc", "logicor", "varbound")
 # Plugins that change what the model means, by the folder of their parameters.

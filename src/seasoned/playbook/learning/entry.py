@@ -5,14 +5,14 @@ from __future__ import annotations
 import time
 from collections.abc import Collection, Iterable
 from concurrent.futures import Executor
+from contextlib import ExitStack
 from numbers import Real
 
-from seasoned import __version__
 from seasoned.errors import InputError
 from seasoned.playbook.playbook import Playbook, as_playbook
 from seasoned.playbook.sources import Source, find_sources
 from seasoned.playbook.tactics import TACTICS
-from seasoned.runs import Journal, Runner, available_cores
+from seasoned.runs import Journal, Runner
 from seasoned.solvers import Limits
 from seasoned.storage import PathLike
 
@@ -27,6 +27,7 @@ def learn(
     seed: int | None = None,
     workers: int | None = None,
     executor: Executor | None = None,
+    cluster: str | None = None,
     journal: PathLike | None = None,
     tactics: Collection[str] | None = None,
     update: Playbook | PathLike | None = None,
@@ -37,6 +38,7 @@ def learn(
     it learns for the least gap at the limit. With a `journal` file, the same call goes on after an interruption.
     `tactics` names those that may be tried: with none, it only chooses the solver and its settings.
     With a playbook to `update`, it learns from the most recent models, and returns that very playbook unless it loses.
+    The jobs run here, on an `executor`, or on the Dask `cluster` at an address or, for "local", started here.
     """
     started = time.monotonic()
     # Workers import this package too, and need none of the tuner's libraries.
@@ -52,16 +54,24 @@ def learn(
     if unknown := set(tactics or ()) - set(TACTICS):
         raise InputError(f"There is no tactic {min(unknown)!r}. Choose from {', '.join(TACTICS)}.")
     names = [name for name in TACTICS if tactics is None or name in tactics]
-    workers = max(available_cores() // limits.threads, 1) if workers is None else workers
+    if cluster is not None and executor is not None:
+        raise InputError("Both a cluster and an executor are given. Leave one out.")
     sources = find_sources(history)
-    purpose = __version__, float(budget), limits, names, previous and previous.evidence.started
-    record = Journal(journal, repr((*purpose, fingerprint(sources) if journal else "")))
-    try:
-        with Runner(workers, executor=executor, journal=record) as runner:
+    with ExitStack() as stack:
+        if cluster is not None:
+            from seasoned.runs import clusters
+
+            executor = stack.enter_context(clusters.cluster(cluster, workers, threads=limits.threads))
+        runner = stack.enter_context(Runner(workers, threads=limits.threads, executor=executor))
+        purpose = float(budget), limits, names, previous and previous.evidence.started
+        runner.journal = record = Journal(
+            journal, repr((*purpose, runner.machine, fingerprint(sources))) if journal else ""
+        )
+        stack.callback(record.close)
+        try:
             task = sources, limits, names, Workshop(runner, float(budget), started)
             return (Updating(previous, *task) if previous else Learning(*task)).playbook()
-    except InputError:
-        record.close(delete="tuner/incumbent" not in record)  # A refused history leaves nothing to go on from.
-        raise
-    finally:
-        record.close()
+        except InputError:
+            # A refused history leaves nothing to go on from.
+            record.close(delete=not (record.full or "tuner/incumbent" in record))
+            raise

@@ -85,10 +85,12 @@ class HeldOut:
         # A capped run only understates the speed-up, and more instances say more than a few exact times.
         cap = min(seconds * workshop.runner.workers / (FEWEST * len(self._runs)), seconds)
         cap = 2 * limit if limit and limit < 2 * cap else max(cap, min(least_cap, seconds), 0.1)
+        # With many slots, the runs start before it is known who leads, and cost no time that is needed elsewhere.
+        contested = max(CONTESTED, workshop.runner.workers // len(self._runs))
         for place, instance in enumerate(self._instances):
             for solver in sorted(self._runs, key=self._mean):
                 key, mean = f"default/{solver}/{instance.key}", self._mean(solver)
-                close = place < CONTESTED and mean <= FAR_BEHIND * self._mean(self.solver)
+                close = place < contested and mean <= FAR_BEHIND * self._mean(self.solver)
                 wanted = (close or solver == self.solver) and workshop.spent + min(mean, cap) / 2 < deadline
                 if place < FEWEST or wanted or key in workshop.runner.journal:
                     rivals = [runs[instance].cost for runs in self._runs.values() if instance in runs]

@@ -59,10 +59,11 @@ def read_sample(sources: list[Source], wanted: Sequence[int], workshop: Workshop
                 return
             yield place, workshop.job(jobs.read, sources[index], seconds=workshop.budget / 3)
 
-    for place, outcome in runner.run(reads()):
-        if workshop.succeeded(outcome, "", name_of(sources[order[place]])):
-            problem, key, seconds = outcome.value
-            read[place] = Instance(key, problem, seconds, _given_solution(sources[order[place]], problem, workshop))
+    with runner.here() as readers:
+        for place, outcome in readers.run(reads()):
+            if workshop.succeeded(outcome, "", name_of(source := sources[order[place]])):
+                problem, key, seconds = outcome.value
+                read[place] = Instance(key, problem, seconds, _given_solution(source, problem, workshop))
     # A copy on both sides of the split would make the held-out figure a lie.
     sample = list({read[place].key: read[place] for place in sorted(read)}.values())
     if len(sample) < FEWEST:

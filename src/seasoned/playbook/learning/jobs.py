@@ -1,4 +1,4 @@
-"""What learning runs in its worker processes. Each job carries its data, and so needs no shared disk."""
+"""What learning runs in its worker processes. Only `read` and `contest` open files: the rest carry their data."""
 
 from __future__ import annotations
 

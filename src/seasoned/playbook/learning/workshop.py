@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from seasoned.problem import Problem
 from seasoned.runs import Job, Outcome, Runner
 
 logger = logging.getLogger("seasoned")
@@ -34,7 +35,8 @@ class Workshop:
         self.runner.journal["spent"] = self.spent
         # Solvers look at the clock only now and then, and a new worker first imports them.
         grace = min(max(0.05 * self.budget, 5), 30)
-        return Job(function, arguments, min(1.2 * seconds + grace, self.left + 0.03 * self.budget + 0.1), key)
+        timeout = min(1.2 * seconds + grace, self.left + 0.03 * self.budget + 0.1)
+        return Job(function, arguments, timeout, key, lasting=bool(arguments) and isinstance(arguments[0], Problem))
 
     def succeeded(self, outcome: Outcome, what: str, subject: str) -> bool:
         """Whether a job ran through. A failure is reported, unless the end of the budget caused it."""

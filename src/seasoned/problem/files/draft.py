@@ -45,8 +45,8 @@ class Draft:
         lower, upper = filled(width, np.nan, *self.lower.drain()), filled(width, np.nan, *self.upper.drain())
         (integer,), (binary,), (marked,) = self.integer.drain(), self.binary.drain(), self.marked.drain()
         upper[marked[np.isnan(lower[marked]) & np.isnan(upper[marked])]] = 1
-        lower = _limits(np.where(np.isnan(lower), np.where(classic & (upper < 0), -np.inf, 0), lower))
-        upper = _limits(np.where(np.isnan(upper), np.inf, upper))
+        lower = as_limits(np.where(np.isnan(lower), np.where(classic & (upper < 0), -np.inf, 0), lower))
+        upper = as_limits(np.where(np.isnan(upper), np.inf, upper))
         lower[binary], upper[binary] = np.maximum(lower[binary], 0), np.minimum(upper[binary], 1)
         matrix = self.entries.matrix(len(row_names), width)
         problem = Problem(
@@ -55,8 +55,8 @@ class Draft:
             upper=upper,
             integer=filled(width, False, np.concatenate([integer, binary, marked]), True),
             matrix=matrix,
-            row_lower=_limits(row_lower),
-            row_upper=_limits(row_upper),
+            row_lower=as_limits(row_lower),
+            row_upper=as_limits(row_upper),
             column_names=strings(self.columns.words),
             row_names=strings(row_names),
             offset=float(self.offset),
@@ -126,5 +126,5 @@ def filled(length: int, default: Any, places: Ints, values: Any) -> NDArray[Any]
     return array
 
 
-def _limits(values: Floats) -> Floats:
+def as_limits(values: Floats) -> Floats:
     return np.where(np.abs(values) >= INFINITY, np.copysign(np.inf, values), values)
