@@ -39,9 +39,9 @@ def solve_many(
     if options.get("record") is not None:
         recording.prepare_folder(options["record"])
     if len(sources) > 1 and not options.get("log"):  # Logs side by side could not be read.
-        from seasoned.runs import Runner, available_cores  # One model need not wait for these imports.
+        from seasoned.runs import Runner  # One model need not wait for these imports.
 
-        with Runner(max(available_cores() // threads, 1) if workers is None else workers) as runner:
+        with Runner(workers, threads=threads) as runner:
             if runner.workers > 1:
                 yield from _side_by_side(runner, sources, playbook, options)
                 return

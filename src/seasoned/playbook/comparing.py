@@ -11,7 +11,7 @@ from seasoned.playbook.evidence import Comparison, Run
 from seasoned.playbook.learning import jobs
 from seasoned.playbook.playbook import Playbook, as_playbook
 from seasoned.playbook.sources import Source, find_sources, name_of
-from seasoned.runs import Job, Runner, available_cores
+from seasoned.runs import Job, Runner
 from seasoned.storage import PathLike
 
 logger = logging.getLogger("seasoned")
@@ -37,7 +37,7 @@ def compare(
     playbook = replace(playbook, limits=playbook.limits.updated(gap, time_limit, threads, seed))
     sources, timeout = find_sources(models), 2 * (playbook.limits.time_limit or LONGEST) + 60
     found: dict[int, tuple[float, dict[str, Run]]] = {}
-    with Runner(max(available_cores() // playbook.limits.threads, 1) if workers is None else workers) as runner:
+    with Runner(workers, threads=playbook.limits.threads) as runner:
         contests = ((place, Job(jobs.contest, (one, playbook), 3 * timeout)) for place, one in enumerate(sources))
         for place, outcome in runner.run(contests):
             if outcome.status == "done":
