@@ -90,7 +90,11 @@ def test_a_browser_shows_the_evidence_and_takes_names_as_text(tmp_path):
             ["At least", "too few for an interval", "over 9.00 s"],
         ),
         ([Run(9, "unknown")] * 2, [Run(9, "feasible", 100.0, 99.0)] * 2, ["Smaller gaps", "gap 1.00%", "no solution"]),
-        (solved(1, 1, 1), [*solved(0.1, 0.1), Run(3.5, "unknown", capped=True)], ["2 of 3", "never", "hollow"]),
+        (
+            solved(1, 1, 1),
+            [*solved(0.1, 0.1), Run(3.5, "unknown", capped=True)],
+            ["2 of 3", "never", "hollow", "not certain"],
+        ),
     ],
 )
 def test_the_page_says_what_is_not_known(default, ours, words):

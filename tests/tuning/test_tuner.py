@@ -137,3 +137,27 @@ def test_a_winner_on_easy_instances_is_deposed_again_by_a_hard_one(monkeypatch):
     tuner, trials = tune(120, frozen=["method", "mode"], proposals=[{"mode": "b"}])
     assert any(trial.config["mode"] == "b" and trial.instance == 6 for trial in trials)
     assert tuner.incumbent["mode"] == "a"
+
+
+def test_many_workers_all_get_a_trial_and_none_is_run_twice():
+    class Rounds:
+        """64 slots, of which one falls free at a time."""
+
+        workers, journal = 64, Journal()
+
+        def serve(self, ask):
+            running = []
+            while True:
+                while len(running) < self.workers and (asked := ask()):
+                    running.append(asked[0])
+                if not running:
+                    return
+                busy.append(len(running))
+                yield running.pop(0), None
+
+    algorithm, busy = Algorithm(), []
+    tuner = Tuner(make_space(), algorithm, Rounds(), instances=8, cutoff=CUTOFF)
+    best = tuner.search(1e5, spare=lambda: 1e5 * (len(algorithm.trials) < 600))
+    assert busy[0] == 8 and np.mean(busy[:-64]) > 0.9 * 64
+    assert len({(str(trial.config), trial.instance, trial.cap) for trial in algorithm.trials}) == 600
+    assert true_seconds(best) < true_seconds(tuner.space.complete({})) / 3

@@ -57,4 +57,6 @@ def staircase(runs: Sequence[Run], axis: Axis, *, gaps: bool) -> str:
     """The SVG path of the share of runs that are done by each point of the axis."""
     places = sorted(axis.of_run(run) for run in runs if run.finished or (gaps and run.objective is not None))
     steps = (f"H{place}V{SIDE - SIDE * count / len(runs):.1f}" for count, place in enumerate(places, 1))
-    return f"M0,{SIDE}{''.join(steps)}H{SIDE}"
+    # Of the time after a run was stopped, nothing is known.
+    end = SIDE if len(places) == len(runs) else max(map(axis.of_run, runs))
+    return f"M0,{SIDE}{''.join(steps)}H{end}"

@@ -21,15 +21,21 @@ class Challengers:
         self._offered: set[str] = set()
         self._forest: Forest | None = None
         self._fitted_for: tuple[str, int] = ("", 0)
+        self._ranking: tuple[object, Vectors] = (None, np.empty(0))
 
-    def next(self, incumbent: Config, names: Collection[str]) -> Config | None:
-        """The untried configuration of most expected improvement that differs from the incumbent only in `names`."""
-        home = self._space.encode([incumbent])[0]
-        candidates = self._space.neighbours(home, names)
+    def next(self, incumbent: Config, names: Collection[str], batch: int = 1) -> Config | None:
+        """The untried configuration of most expected improvement that differs from the incumbent only in `names`.
+
+        A ranking serves a `batch` of challengers: making one for each would leave many workers waiting.
+        """
+        home, occasion = self._space.encode([incumbent])[0], (key_of(incumbent), names, len(self._offered) // batch)
         if len(self._offered) % RANDOM_EVERY == RANDOM_EVERY - 1:
-            candidates = np.concatenate([self._rng.permutation(candidates), self._space.scattered(home, names, 50)])
+            neighbours = self._rng.permutation(self._space.neighbours(home, names))
+            candidates = np.concatenate([neighbours, self._space.scattered(home, names, 50)])
         else:
-            candidates = self._ranked(incumbent, home, names, candidates)
+            if self._ranking[0] != occasion:
+                self._ranking = occasion, self._ranked(incumbent, home, names, self._space.neighbours(home, names))
+            candidates = self._ranking[1]
         for vector in candidates:
             config = self._space.decode(vector)
             if config not in self._results and key_of(config) not in self._offered:

@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -20,6 +21,7 @@ from seasoned.tuning.vectors import VectorSpace
 GROUP_SHARE = 0.5  # Of a search's time, the most that goes to groups of settings alone.
 OUTLIER, HOPELESS = 6, 30  # Times the incumbent's typical cost.
 MOST_FORFEITS = 40  # Challengers in a row that lose without a run, as all do when the incumbent costs next to nothing.
+TEAM = 8  # For each so many workers, the incumbent starts on an instance, and a ranking gives a challenger.
 PATIENCE = 1.2  # The incumbent's next instance is due after this many challengers' runs for each one that it has.
 
 
@@ -57,7 +59,8 @@ class Tuner:
         self._races: list[Race] = []
         self._proposed: deque[Config] = deque()
         self._deposed: deque[Config] = deque(maxlen=2)
-        self._growing = False
+        self._waiting: set[Race] = set()  # Races that can do nothing before their next result, or the incumbent's.
+        self._growing: set[int] = set()  # New instances that the incumbent is running on.
         self._credit = 0.0  # Cost spent on challengers since the incumbent last got another instance.
         for key, run in runner.journal.items():
             if key.startswith(f"{name}/run/"):
@@ -73,6 +76,7 @@ class Tuner:
         if self.results.of(self.incumbent):
             self._deposed.append(self.incumbent)
         self._runner.journal[f"{self._name}/incumbent"] = config
+        self._waiting.clear()
 
     @property
     def typical_cost(self) -> float:
@@ -128,9 +132,10 @@ class Tuner:
                 if key_of(config := self.space.complete({**self.incumbent, **self._proposed.popleft()})) not in tried:
                     return config
             early = time.monotonic() - started < GROUP_SHARE * seconds
+            draw = partial(self._challengers.next, self.incumbent, batch=self._teams)
             if early and self._challengers.has_untried_neighbour(self.incumbent, groups):
-                return self._challengers.next(self.incumbent, groups) or self._challengers.next(self.incumbent, names)
-            return self._challengers.next(self.incumbent, names)
+                return draw(groups) or draw(names)
+            return draw(names)
 
         def ask() -> tuple[tuple[Race | None, Trial, bool], Job] | None:
             left = min(started + seconds - time.monotonic(), spare())
@@ -148,11 +153,13 @@ class Tuner:
             if not (cut_short and measured.censored):
                 self._record(trial, measured)
             if race is None:
-                self._growing = False
+                self._growing.remove(trial.instance)
+                self._waiting.clear()
                 self._call_rematches(trial, measured)
             else:
                 self._credit += min(measured.cost, trial.cap)
                 race.running.remove(trial.instance)
+                self._waiting.discard(race)
         for race in list(self._races):  # One may have been won by its last run.
             self._advance(race)
         return self.incumbent
@@ -174,19 +181,27 @@ class Tuner:
         for trial in known:
             yield trial, self.results.of(trial.config)[trial.instance]
 
+    @property
+    def _teams(self) -> int:
+        return max(self._runner.workers // TEAM, 1)
+
     def _next_trial(self, challenger: Callable[[], Config | None]) -> tuple[Race | None, Trial] | None:
         for race in list(self._races):
-            if trial := self._advance(race):
+            if race not in self._waiting and (trial := self._advance(race)):
                 return race, trial
         runs = self.results.of(self.incumbent)
         # A run that scouting cut short says nothing about the incumbent.
         longest = max((run.cost for run in runs.values() if not run.failed), default=0)
         runs = {index: run for index, run in runs.items() if not run.censored or run.cost >= longest}
-        unseen = next((index for index in range(self._instances) if index not in runs), None)
+        unseen = next(
+            (index for index in range(self._instances) if index not in runs and index not in self._growing), None
+        )
         # The longer an incumbent has stood, the more evidence it takes to replace it.
         due = PATIENCE * len(runs) * self.typical_cost
-        if unseen is not None and not self._growing and (len(runs) < 2 or self._credit >= due):
-            self._growing, self._credit = True, 0.0
+        room = len(self._growing) < (1 if runs else self._teams)  # No race can start before the first result.
+        if unseen is not None and room and (len(runs) < 2 or self._credit >= due):
+            self._growing.add(unseen)
+            self._credit = 0.0
             # One hopeless run must not take the time of the whole search.
             cap = min(max(HOPELESS * (self.typical_cost + self.results.shift), 2 * longest), self.results.cutoff)
             return None, Trial(self.incumbent, unseen, cap)
@@ -211,7 +226,9 @@ class Tuner:
         if isinstance(step, Trial):
             race.running.add(step.instance)
             return step
-        if step is not None:
+        if step is None:
+            self._waiting.add(race)
+        else:
             self._races.remove(race)
         if step:
             self.incumbent = race.challenger

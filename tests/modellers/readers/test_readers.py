@@ -258,6 +258,7 @@ def with_domain(model):
             lambda: changed(in_scip(KNAPSACK), lambda m: m.includePricer(pyscipopt.Pricer(), "paths", "")),
             "pricer paths",
         ),
+        (lambda: changed(in_scip(KNAPSACK), lambda m: m.initBendersDefault(in_scip(KNAPSACK))), "Benders"),
         (lambda: changed(in_highs(KNAPSACK), lambda m: m.addLinearObjective(second_objective())), "objectives"),
         (
             lambda: changed(in_mathopt(KNAPSACK), lambda m: m.add_auxiliary_objective(priority=1)),
@@ -280,3 +281,13 @@ def second_objective():
     objective = highspy.HighsLinearObjective()
     objective.weight, objective.coefficients = 1, [1, 0, 0]
     return objective
+
+
+def test_solve_and_learn_take_model_objects():
+    model = in_pyomo(KNAPSACK)
+    assert (seasoned.solve(model).values["x[2]"], model.x[2].value) == (1, 1)
+    states = [*PACKAGES.values(), in_arrays]
+    history = [state(problem_of([1, 2 + n], [[1, 1]], row_lower=1)) for n, state in enumerate(states)]
+    assert seasoned.learn(history, budget=10).evidence.used == len(states)
+    with pytest.raises(InputError, match="Only 1 different"):
+        seasoned.learn(model)

@@ -71,7 +71,8 @@ def link(model: Any) -> PyomoLink:
         )
     try:
         with PauseGC():  # Or the collector walks the whole model again and again, as the lists grow.
-            constraints = list(model.component_data_objects(pyo.Constraint, active=True))
+            listed = model.component_data_objects(pyo.Constraint, active=True)
+            constraints = [one for one in listed if one.expr is not None]  # Asking for `expr` expands a template.
             problem, variables = _read(model, constraints, parts)
     except InputError:
         raise

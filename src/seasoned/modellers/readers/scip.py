@@ -17,7 +17,7 @@ from seasoned.solvers.scip_native import c_function
 
 LINEAR = ("linear", "knapsack", "setppc", "logicor", "varbound")
 # Plugins that change what the model means, by the folder of their parameters.
-DEFINING = {"constraints": "constraint handler", "pricers": "pricer", "benders": "Benders decomposition"}
+DEFINING = {"constraints": "constraint handler", "pricers": "pricer"}
 
 # PySCIPOpt has no way to the origin of a negated variable, or to the constant inside a quadratic row.
 _negated = c_function("SCIPvarGetNegationVar", c_void_p, returns=c_void_p)
@@ -44,6 +44,8 @@ def link(model: Any) -> Link:
     parts = Parts(f"SCIP model {model.getProbName()}")
     for folder, name in sorted(_plugins(model) - _own_plugins()):
         raise parts.refusal(f"the {DEFINING[folder]} {name}")
+    if model.getParam("constraints/benders/active"):
+        raise parts.refusal("its Benders decomposition")
     variables = sorted(model.getVars(), key=lambda variable: variable.getIndex())  # SCIP lists them by type.
     place = {id(variable): column for column, variable in enumerate(variables)}
     by_address = {variable.ptr(): column for column, variable in enumerate(variables)}
@@ -111,6 +113,4 @@ def _plugins(model: Any) -> set[tuple[str, str]]:
 
 @cache
 def _own_plugins() -> set[tuple[str, str]]:
-    return {(folder, name) for folder, name in _plugins(pyscipopt.Model()) if folder == "constraints"} | {
-        ("benders", "default")
-    }
+    return _plugins(pyscipopt.Model())
