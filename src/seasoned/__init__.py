@@ -6,6 +6,11 @@ from typing import TYPE_CHECKING, Any
 from seasoned.errors import InputError, SeasonedError, SolverError
 
 if TYPE_CHECKING:
+    from seasoned.embedding.direct.optimizing import optimize
+    from seasoned.embedding.direct.verifying import verify
+    from seasoned.embedding.formulating import embed
+    from seasoned.embedding.handle import Embedding
+    from seasoned.embedding.neighbourhoods import improve
     from seasoned.loading import load
     from seasoned.playbook.batch import solve_many
     from seasoned.playbook.comparing import compare
@@ -21,6 +26,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Embedding",
     "InputError",
     "Playbook",
     "Predictor",
@@ -30,18 +36,27 @@ __all__ = [
     "SolverError",
     "as_predictor",
     "compare",
+    "embed",
+    "improve",
     "learn",
     "load",
     "milp",
+    "optimize",
     "read_model",
     "solve",
     "solve_many",
+    "verify",
     "write_model",
     "write_solution",
 ]
 
 # Imported on first use, so that `import seasoned` costs nothing and solving never loads what learning needs.
 _HOMES = {
+    "embedding.direct.optimizing": ["optimize"],
+    "embedding.direct.verifying": ["verify"],
+    "embedding.formulating": ["embed"],
+    "embedding.handle": ["Embedding"],
+    "embedding.neighbourhoods": ["improve"],
     "loading": ["load"],
     "playbook.batch": ["solve_many"],
     "playbook.comparing": ["compare"],

@@ -33,8 +33,6 @@ class TreeEnsemble:
 
     def __post_init__(self) -> None:
         count = len(checked_array(self.feature, np.int32, (None,)))
-        if self.value.ndim == 1:  # As playbooks of format 1 hold it.
-            object.__setattr__(self, "value", self.value[:, None])
         if not len(self.levels):
             object.__setattr__(self, "levels", np.zeros(self.num_features, np.int32))
         checked_array(self.roots, np.int32, (None,))

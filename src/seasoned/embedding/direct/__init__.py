@@ -1,1 +1,1 @@
-"""Optimization over one predictor, by a compiled branch and bound."""
+"""Optimization over one predictor, and proofs about it, by a compiled branch and bound."""

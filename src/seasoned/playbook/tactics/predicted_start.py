@@ -63,7 +63,7 @@ class PredictedStart(Start):
     def fit(cls, observations: Sequence[tuple[dict[str, Floats], Mask]]) -> Self | None:
         import lightgbm  # Needed to learn, not to solve.
 
-        from seasoned.predictors.lightgbm import from_booster
+        from seasoned.predictors.importers.lightgbm import from_booster
 
         names = list(observations[0][0])
         samples = np.vstack([np.column_stack([features[name] for name in names]) for features, _ in observations])

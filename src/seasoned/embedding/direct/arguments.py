@@ -1,0 +1,179 @@
+"""Reads a region from the arguments of `scipy.optimize.milp`, or from ranges and categories by name."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from seasoned.embedding.direct.region import Region, column_starts
+from seasoned.errors import InputError
+from seasoned.predictors import Input, Predictor
+from seasoned.problem import Floats, Mask
+
+
+def read_region(predictor: Predictor, bounds: Any, constraints: Any, integrality: Any) -> Region:
+    inputs, starts = predictor.inputs, column_starts(predictor.inputs)
+    ranges = _by_name(predictor, bounds) if isinstance(bounds, Mapping) else _in_order(predictor, bounds)
+    lower, upper = np.hstack([_columns(each, given) for each, given in zip(inputs, ranges, strict=True)])
+    coded = predictor.core.levels > 0
+    whole = coded | _integers(predictor, integrality) | [isinstance(given, range) for given in ranges]
+    integer = np.repeat(whole, np.diff(starts))
+    owner = np.repeat(np.arange(len(inputs)), np.diff(starts))
+    one_each = (owner == np.flatnonzero(coded)[:, None]).astype(float), np.ones(coded.sum()), np.ones(coded.sum())
+    rows = [one_each, *(_rows(predictor, each) for each in _listed(constraints))]
+    matrix, row_lower, row_upper = (np.concatenate(parts) for parts in zip(*rows, strict=True))
+    # A row on one input is a bound. As that it holds exactly, which matters on a threshold.
+    single = (matrix != 0).sum(axis=1) == 1
+    for row in np.flatnonzero(single):
+        column = int(np.flatnonzero(matrix[row])[0])
+        ends = np.array([row_lower[row], row_upper[row]])[:: int(np.sign(matrix[row, column]))] / matrix[row, column]
+        ends = np.round(ends, 9) if integer[column] else ends
+        lower[column], upper[column] = max(lower[column], ends[0]), min(upper[column], ends[1])
+    lower, upper = np.where(integer, np.ceil(lower), lower), np.where(integer, np.floor(upper), upper)
+    return Region(inputs, lower, upper, integer, matrix[~single], row_lower[~single], row_upper[~single])
+
+
+def read_point(predictor: Predictor, point: Any, units: Any) -> tuple[Floats, Floats]:
+    """The codes of one point, and the change in each input that counts as a distance of one."""
+    by_name = isinstance(point, Mapping) or hasattr(point, "columns")
+    codes = predictor.encode(point if by_name or np.shape(point)[:1] == (1,) else [point])
+    steps = np.ones(len(predictor.inputs))
+    try:
+        for place, step in units.items() if isinstance(units, Mapping) else [(None, units)]:
+            steps[slice(None) if place is None else predictor.position(place)] = step
+    except (TypeError, ValueError):
+        steps[:] = np.nan
+    if len(codes) != 1 or not (steps > 0).all():
+        raise InputError("`nearest` or `units` does not fit the inputs. Give one point, and units above zero.")
+    return codes[0], np.where(predictor.core.levels > 0, np.inf, steps)
+
+
+def as_given(predictor: Predictor, codes: Floats | None) -> tuple[Floats | None, dict[str, Any]]:
+    """A point as an array, and by name."""
+    if codes is None:
+        return None, {}
+    pairs = zip(predictor.inputs, codes, strict=True)
+    x = np.array([numbers_for(each)[int(code)] if each.categories else code for each, code in pairs])
+    return x + 0.0, predictor.decode(codes + 0.0)  # The sum turns -0 into 0.
+
+
+def numbers_for(each: Input) -> Floats:
+    """What stands for each category in an array: its label if all are numbers, and otherwise its place."""
+    numeric = all(isinstance(label, Real) for label in each.categories)
+    return np.array(each.categories if numeric else range(len(each.categories)), float)
+
+
+def _by_name(predictor: Predictor, bounds: Mapping[Any, Any]) -> list[Any]:
+    given = {predictor.position(name): value for name, value in bounds.items()}
+    for place, each in enumerate(predictor.inputs):
+        if place not in given and not each.categories:
+            raise InputError(f"The input {each.name} has no range. Give it (lower, upper) or a value.")
+    return [given.get(place, each.categories) for place, each in enumerate(predictor.inputs)]
+
+
+def _in_order(predictor: Predictor, bounds: Any) -> list[Any]:
+    count = len(predictor.inputs)
+    try:
+        if isinstance(bounds, list) and len(bounds) == count == 2 and all(isinstance(b, tuple) for b in bounds):
+            raise ValueError("two pairs could be the two inputs, or the lower and the upper bounds")
+        if hasattr(bounds, "lb"):
+            bounds = bounds.lb, bounds.ub
+        sides = bounds if len(bounds) == 2 else list(zip(*bounds, strict=True))
+        lower, upper = (np.broadcast_to(np.array(side, object), count) for side in sides)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"bounds does not fit the {count} inputs ({error}). Give scipy.optimize.Bounds(lower, upper), "
+            "or a dict of ranges by name."
+        ) from None
+    ranges: list[Any] = list(zip(lower, upper, strict=True))
+    for place, each in enumerate(predictor.inputs):
+        if each.categories:
+            low, high = _range(each.name, ranges[place])
+            ranges[place] = [
+                label for label, x in zip(each.categories, numbers_for(each), strict=True) if low <= x <= high
+            ]
+    return ranges
+
+
+def _columns(each: Input, given: Any) -> Floats:
+    """The lower and the upper bounds of the input's columns."""
+    if not each.categories:
+        return np.array(_range(each.name, given))[:, None]
+    allowed = np.zeros((2, len(each.categories)))
+    allowed[1, [int(each.code(label)) for label in ([given] if np.isscalar(given) else given)]] = 1
+    return allowed
+
+
+def _range(name: str, given: Any) -> tuple[float, float]:
+    try:
+        if isinstance(given, range) and given.step == 1:
+            given = given.start, given.stop - 1
+        elif isinstance(given, set | range | str):
+            raise TypeError
+        low, high = (given, given) if np.ndim(given) == 0 else given
+        low, high = -np.inf if low is None else float(low), np.inf if high is None else float(high)
+        if low < np.inf and high > -np.inf:
+            return low, high
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"The range of {name} is {given!r}. Give (lower, upper), a number, or range(first, last + 1).")
+
+
+def _integers(predictor: Predictor, integrality: Any) -> Mask:
+    count = len(predictor.inputs)
+    marks = np.ravel(0 if integrality is None else [*integrality] if isinstance(integrality, set) else integrality)
+    if marks.dtype.kind in "UO" or not marks.size:
+        return np.isin(np.arange(count), [predictor.position(name) for name in marks])
+    if marks.size not in (1, count) or not np.isin(marks, (0, 1)).all():
+        raise InputError(f"integrality is {integrality!r}. Give a 0 or a 1 for each of {count} inputs, or their names.")
+    return np.broadcast_to(marks == 1, count)
+
+
+def _listed(constraints: Any) -> list[Any]:
+    if constraints is None:
+        return []
+    several = isinstance(constraints, list | tuple) and (
+        len(constraints) != 3 or all(hasattr(each, "A") or _is_triple(each) for each in constraints)
+    )
+    return list(constraints) if several else [constraints]
+
+
+def _is_triple(given: Any) -> bool:
+    return isinstance(given, tuple | list) and len(given) == 3 and not np.isscalar(given[0])
+
+
+def _rows(predictor: Predictor, constraint: Any) -> tuple[Floats, Floats, Floats]:
+    inputs, starts = predictor.inputs, column_starts(predictor.inputs)
+    try:
+        terms, low, high = (constraint.A, constraint.lb, constraint.ub) if hasattr(constraint, "A") else constraint
+        extra = np.zeros(starts[-1])
+        if isinstance(terms, Mapping):
+            named, terms = terms, np.zeros(len(inputs))
+            for key, factor in named.items():
+                place = predictor.position(key[0] if isinstance(key, tuple) else key)
+                if isinstance(key, tuple):
+                    extra[starts[place] + inputs[place].categories.index(key[1])] += factor
+                else:
+                    terms[place] += factor
+        terms = np.atleast_2d(np.asarray(terms.toarray() if hasattr(terms, "toarray") else terms, float))
+        worth = np.concatenate([numbers_for(each) if each.categories else [1] for each in inputs])
+        if terms.shape[1:] != (len(inputs),):
+            raise ValueError(f"it has {terms.shape[-1]} columns")
+        matrix = np.repeat(terms, np.diff(starts), axis=1) * worth + extra
+        low, high = (
+            np.broadcast_to(np.asarray(none if side is None else side, float), len(matrix))
+            for side, none in ((low, -np.inf), (high, np.inf))
+        )
+        if not (np.isfinite(matrix).all() and (low < np.inf).all() and (high > -np.inf).all()):
+            raise ValueError("a number is missing or infinite")
+    except InputError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"A constraint does not fit the {len(inputs)} inputs ({error}). Give scipy.optimize.LinearConstraint, "
+            "(A, lower, upper), or ({name: factor}, lower, upper)."
+        ) from None
+    return matrix, low, high

@@ -1,0 +1,65 @@
+"""Picks between the compiled search and the MIP, and runs it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from numba.core import event
+
+from seasoned.embedding.direct.network_search import NetworkSearch
+from seasoned.embedding.direct.search import Incumbent, Search, branch_and_bound
+from seasoned.embedding.direct.tree_search import TreeSearch
+from seasoned.errors import InputError
+from seasoned.predictors import Network
+from seasoned.solvers import Clock
+
+METHODS = ("auto", "box", "mip")
+# The search keeps its rows dense, and has no cuts or presolve for a hard integer program among them.
+MOST_ENTRIES, MOST_INTEGERS = 20_000, 40
+
+
+@contextmanager
+def stopwatch(time_limit: float | None) -> Iterator[Clock]:
+    """A clock that stands still while Numba compiles, which it does once after installing."""
+    timer, deadline = event.TimingListener(), time.monotonic() + (time_limit or np.inf)
+    with event.install_listener("numba:compile", timer):
+        yield Clock().until(lambda: time.monotonic() - (timer.duration if timer.done else 0) >= deadline)
+
+
+def maximize_over(incumbent: Incumbent, method: str, clock: Clock) -> tuple[float, str]:
+    """Improve the incumbent. Returns a bound on the values above its cutoff, and the name of what proved that."""
+    if method not in METHODS:
+        raise InputError(f"method is {method!r}. Give one of {', '.join(METHODS)}.")
+    core, region, goal = incumbent.predictor.core, incumbent.region, incumbent.goal
+    linear = isinstance(core, Network) and len(core.layers) == len(goal.margins) == 1
+    if linear and method != "box" and np.isinf(region.upper - region.lower).any():
+        return _by_mip(incumbent, clock), "SCIP"
+    if (region := region.bounded(core)) is None:  # type: ignore[assignment]
+        return -np.inf, "box search"
+    incumbent.region = region
+    search: Search | None = None
+    if isinstance(core, Network):
+        search = NetworkSearch(core, region, goal, clock)
+    elif core.slopes is None and len(goal.margins) == 1:
+        search = TreeSearch(core, region, goal)
+    elif method == "box":
+        raise InputError("The box search takes no linear leaves, nor a softmax over trees. Leave `method` out.")
+    if search is None:
+        return _by_mip(incumbent, clock), "SCIP"
+    incumbent.expect(search.lowest, search.highest)
+    sides = region.matrix[region.side_rows]
+    light = sides.size <= MOST_ENTRIES and (region.integer & sides.any(axis=0)).sum() <= MOST_INTEGERS
+    if light or method == "box":
+        incumbent.offer(region.point_in(region.lower, region.upper))
+    if method == "box" or search.highest <= incumbent.cutoff or (method == "auto" and light and search.suits):
+        return branch_and_bound(search, incumbent, clock), "box search"
+    return min(search.highest, _by_mip(incumbent, clock)), "SCIP"
+
+
+def _by_mip(incumbent: Incumbent, clock: Clock) -> float:
+    from seasoned.embedding.direct.mip import solve_mip  # It loads SCIP.
+
+    return solve_mip(incumbent, clock)

@@ -1,0 +1,57 @@
+"""What is maximized, as a function of a predictor's scores."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from seasoned.errors import InputError
+from seasoned.predictors import Link, Predictor
+from seasoned.problem import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Goal:
+    """The value `sign * softmin(margins @ scores)`. The output that the user asked about is `link(sign * value)`.
+
+    There is one margin, but for a softmax: the logit of one class is the soft minimum of its leads over the others.
+    """
+
+    margins: Floats
+    sign: float
+    link: Link
+    output: int | None = None  # Its place among the predictor's outputs, if it is one.
+
+    @classmethod
+    def of(cls, predictor: Predictor, output: Any, maximize: bool) -> Goal:
+        place, link, scores = output_place(predictor, output), predictor.link, np.eye(predictor.core.num_scores)
+        if link.function == "softmax":
+            margins, link = link.scale * np.delete(scores[place] - scores, place, axis=0), Link("sigmoid")
+        else:
+            margins = (np.array([[-1.0], [1.0]]) if predictor.classes and len(scores) == 1 else scores)[[place]]
+        return cls(margins, 1.0 if maximize else -1.0, link, place)
+
+    def value(self, scores: Floats) -> float:
+        return float(-self.sign * np.logaddexp.reduce(-self.margins @ scores))
+
+    def output_at(self, value: float) -> float:
+        return float(self.link(self.sign * value))
+
+    def value_at(self, output: float) -> float:
+        return float(self.sign * self.link.inverse(output))
+
+
+def output_place(predictor: Predictor, output: Any) -> int:
+    """The place of a class, given by its label or else by its place, or of one of a regressor's outputs."""
+    classes = list(predictor.classes)
+    count = len(classes) or predictor.core.num_scores
+    if output is None and count == 1 + bool(classes):
+        return count - 1
+    if output in classes:
+        return classes.index(output)
+    if isinstance(output, Integral) and 0 <= output < count and all(isinstance(each, str) for each in classes):
+        return int(output)
+    raise InputError(f"The output or class is {output!r}. Give one of {classes or list(range(count))}.")

@@ -1,0 +1,87 @@
+"""Hands to SCIP what the box search is not made for."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from seasoned.embedding.direct.search import Incumbent
+from seasoned.embedding.formulating import embed
+from seasoned.embedding.solving import solve_embedded
+from seasoned.problem import Problem, SparseRows
+from seasoned.solvers import Clock, Limits, Request, get_solver
+
+TOLERANCE = 1e-6  # SCIP's own, within which its claim and the predictor count as agreeing.
+
+
+def solve_mip(incumbent: Incumbent, clock: Clock) -> float:
+    """Offer the incumbent the best point of the MIP, and return a bound on the value. It is `inf` if there is none."""
+    predictor, region, goal = incumbent.predictor, incumbent.region, incumbent.goal
+    names = [f"input{column}" for column in range(len(region.lower))]
+    problem = Problem(
+        cost=np.zeros(len(names)),
+        lower=region.lower,
+        upper=region.upper,
+        integer=region.integer,
+        matrix=SparseRows.from_dense(region.matrix),
+        row_lower=region.row_lower,
+        row_upper=region.row_upper,
+        column_names=names,
+        row_names=["side"] * len(region.matrix),
+    )
+    entries: dict[str, Any] = {
+        each.name: dict(zip(each.categories, names[start:], strict=False)) if each.categories else names[start]
+        for each, start in zip(region.inputs, region.starts, strict=False)
+    }
+    linear = len(goal.margins) == 1  # Or else the objective is the softmax's own probability.
+    embedding = embed(problem, predictor, entries, only="scores" if linear else "outputs")
+    model, floor = embedding.model, incumbent.floor
+    cost, places = np.zeros(model.num_columns), [model.column_names.index(name) for name in embedding.outputs]
+    np.add.at(cost, places, goal.sign * (goal.margins[0] if linear else np.arange(len(places)) == goal.output))
+    model, limits = replace(model, cost=cost, maximize=True), Limits(incumbent.gap if floor is None else 0.9)
+    if floor is not None:  # Counted from the floor, the gap ends the solve soon after any point above it.
+        model = _at_least(model, floor if linear else goal.sign * goal.output_at(floor))
+    result = solve_embedded(model, [embedding], limits, clock, incumbent.x)
+    if result.status == "infeasible":
+        return -np.inf
+
+    def value_of(objective: float) -> float:
+        return objective - model.offset if linear else goal.value_at(goal.sign * (objective - model.offset))
+
+    if result.x is not None:
+        point = np.array(
+            [
+                each.code(given)
+                for each, given in zip(region.inputs, embedding.verified_point(result).values(), strict=True)
+            ]
+        )
+        incumbent.offer(region.columns(point), slack=TOLERANCE)
+    if result.bound is None:
+        incumbent.unbounded = not clock.stopped and _unbounded(model, clock)
+        return np.inf
+    bound = value_of(result.bound)
+    if result.status == "optimal" and floor is None and result.objective is not None:
+        slack = TOLERANCE * max(abs(result.objective), 1)
+        if incumbent.value >= value_of(result.objective - slack):
+            incumbent.cutoff = max(bound, incumbent.value)
+    elif floor is not None and value_of(result.bound - TOLERANCE) <= floor and incumbent.value <= floor:
+        return floor
+    return bound
+
+
+def _at_least(problem: Problem, least: float) -> Problem:
+    return replace(
+        problem,
+        offset=-least,
+        matrix=SparseRows.stack([problem.matrix, SparseRows.from_dense([problem.cost])]),
+        row_lower=np.append(problem.row_lower, least),
+        row_upper=np.append(problem.row_upper, np.inf),
+        row_names=[*problem.row_names, "floor"],
+    )
+
+
+def _unbounded(problem: Problem, clock: Clock) -> bool:
+    """For a problem with no optimum: whether it has a point at all."""
+    return get_solver("scip").solve(Request(replace(problem, cost=0 * problem.cost), clock=clock)).x is not None

@@ -1,0 +1,85 @@
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from scipy.optimize import Bounds, LinearConstraint
+from sklearn.linear_model import LinearRegression
+from sklearn.neural_network import MLPRegressor
+
+from seasoned import InputError, optimize
+
+RNG = np.random.default_rng(0)
+TABLE = pd.DataFrame({"fly ash": RNG.random(300) * 10, "bags": RNG.integers(9, size=300)})
+TABLE["kind"] = pd.Categorical(RNG.choice(["dry", "wet", "fine"], 300))
+TARGET = TABLE["fly ash"] + TABLE["bags"] * 2 + 6 * (TABLE["kind"] == "wet")
+TREES = lightgbm.LGBMRegressor(n_estimators=20, verbose=-1, min_data_per_group=5).fit(TABLE, TARGET)
+LINE = LinearRegression().fit(np.vstack([np.eye(3), np.zeros(3)]), [1, 2, -1, 0])
+NAMED = {"fly ash": (0, 10), "bags": range(9)}
+
+
+def test_names_give_categories_back_and_can_price_them():
+    best = optimize(TREES, NAMED, constraints=[({"fly ash": 1, "bags": 1, ("kind", "wet"): 100}, None, 9.5)])
+    row = pd.DataFrame([best.values.values()], columns=TABLE.columns).astype({"kind": TABLE["kind"].dtype})
+    assert best.values["kind"] != "wet" and best.x[0] + best.x[1] <= 9.5 and best.x[1] == round(best.x[1])
+    assert TREES.predict(row)[0] == pytest.approx(best.objective)
+    assert optimize(TREES, NAMED).values["kind"] == "wet"
+    assert optimize(TREES, NAMED | {"kind": ["dry"], "bags": 3}).values.items() >= {"kind": "dry", "bags": 3}.items()
+
+
+@pytest.mark.parametrize(
+    "constraints",
+    [
+        LinearConstraint([[1, 1, 0], [0, 1, -1]], ub=[4.5, 2]),
+        LinearConstraint(sparse.csr_array([[1, 1, 0], [0, 1, -1]]), ub=[4.5, 2]),
+        ([[1, 1, 0], [0, 1, -1]], -np.inf, [4.5, 2]),
+        [LinearConstraint([1, 1, 0], ub=4.5), ([0, -1, 1], -2, None), ({"x2": 2}, 0, None)],
+    ],
+)
+@pytest.mark.parametrize("bounds", [Bounds(0, 9), (0, [9, 9, 9]), [(0, 9)] * 3, (0, np.inf), [(0, None)] * 3])
+@pytest.mark.parametrize("integrality", [[1, 1, 0], ["x0", "x1"]])
+def test_the_forms_of_scipy(bounds, constraints, integrality):
+    best = optimize(LINE, bounds, constraints=constraints, integrality=integrality)
+    assert (best.status, best.objective) == ("optimal", pytest.approx(6))
+
+
+def test_regions_with_no_point_or_no_optimum():
+    assert optimize(LINE, (0, np.inf)).status == "unbounded"
+    assert optimize(LINE, (1, 0)).status == "infeasible"
+    for model, bounds in (LINE, (0, 9)), (LINE, (0, None)), (TREES, (0, 9)), (TREES, (0, None)):
+        for rows in ([[1, 1, 0], [1, -1, 0]], [3, 0], [3, 0]), ([[1, 1, 0], [1, 1, 0]], [5, 0], [6, 4]):
+            best = optimize(model, bounds, constraints=rows, integrality=1)
+            assert (best.status, best.x, best.objective, best.bound) == ("infeasible", None, None, None)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_an_input_needs_bounds_only_where_nothing_else_limits_it():
+    network = MLPRegressor(hidden_layer_sizes=4, max_iter=2, random_state=0).fit(TABLE.iloc[:, :2], TARGET)
+    assert optimize(TREES, (None, None)).objective == pytest.approx(optimize(TREES, NAMED).objective)
+    implied = optimize(network, (0, None), constraints=([1, 1], None, 5))
+    assert implied.objective == pytest.approx(optimize(network, (0, 5), constraints=([1, 1], None, 5)).objective)
+    with pytest.raises(InputError, match="bags has no upper bound"):
+        optimize(network, (0, [5, np.inf]))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"bounds": {"fly ash": (0, 1)}}, "bags has no range"),
+        ({"bounds": NAMED | {"sand": 1}}, "no input sand"),
+        ({"bounds": NAMED | {"kind": "damp"}}, "kind is given 'damp'"),
+        ({"bounds": NAMED | {"bags": (0, np.nan)}}, "range of bags"),
+        ({"bounds": NAMED | {"bags": [1, 2, 4]}}, "range of bags"),
+        ({"bounds": ([0, 0], [1, 1])}, "does not fit the 3 inputs"),
+        ({"constraints": ([1, 1], 0, 1)}, "it has 2 columns"),
+        ({"constraints": "bags <= 3"}, "A constraint does not fit"),
+        ({"constraints": ([1, np.nan, 0], 0, 1)}, "missing or infinite"),
+        ({"integrality": [0, 2, 0]}, "integrality is"),
+        ({"output": 1}, "output or class is 1"),
+        ({"time_limit": -1}, "time limit"),
+        ({"method": "fast"}, "method is 'fast'"),
+    ],
+)
+def test_bad_arguments_are_refused_by_name(arguments, words):
+    with pytest.raises(InputError, match=words):
+        optimize(TREES, **{"bounds": NAMED} | arguments)
