@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pulp
 import pyomo.environ as pyo
@@ -12,15 +13,13 @@ from stated import in_arrays, in_pulp, in_pyomo
 from witnesses import INF, problem_of
 
 import seasoned
+from seasoned import PulpSolver, milp
 from seasoned.families import SetCover
-from seasoned.plugins import calls, offer_to_pyomo
-from seasoned.plugins.pulp import PulpSolver
-from seasoned.plugins.scipy import milp
+from seasoned.plugins import calls
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
-offer_to_pyomo()
 
-SAVED = "tests/saved/format-1.playbook"
+SAVED = Path(__file__).parents[1] / "saved" / "format-1.playbook"
 ROWS = [[1, 1, 1], [1, 3, 0], [0, 1, 2], [1, -1, 0]]
 SIDES = {"row_lower": [-INF, -INF, 1, -9], "row_upper": [4.5, 6, INF, INF], "upper": [3, INF, INF]}
 INFEASIBLE, UNBOUNDED = problem_of([1], [[2]], 1, 1), problem_of([-1, 0], [[1, -1]], 0, 0)
@@ -105,6 +104,12 @@ def test_pyomo_options_in_any_solvers_spelling(passed, caplog):
     assert "ignores MIPFocus." in caplog.text
     solver.solve(model)
     assert (passed["time_limit"], passed["start"]) == (5, None)
+
+
+def test_record_keeps_each_solve(tmp_path):
+    pyo.SolverFactory("seasoned", record=tmp_path).solve(in_pyomo(small(True)))
+    in_pulp(small(True)).solve(PulpSolver(msg=False, record=tmp_path))
+    assert [seasoned.solve(path).objective for path in tmp_path.glob("*.mps.gz")] == [13.5, 13.5]
 
 
 def test_a_missing_playbook_is_named():

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import re
 from dataclasses import replace
 from typing import Any, Self
 
@@ -37,16 +36,13 @@ class PulpSolver(pulp.LpSolver):
         return copy.copy(self)
 
     def actualSolve(self, model: Any, **more: Any) -> int:
-        linked, named = link(model), self.optionsDict | more
+        linked = link(model)
         problem = linked.problem if self.mip else replace(linked.problem, integer=linked.problem.integer & False)
-        start, log_file = linked.start() if named.pop("warmStart", False) else None, named.pop("logPath", None)
-        written = (re.split(r"[\s=]+", f"{option.strip()} ", maxsplit=1) for option in self.options)  # As "sec 10".
-        options = [
-            *((key, value) for key, value in written),
-            ("timeLimit", self.timeLimit),
-            ("playbook", self.playbook),
-            *named.items(),
-        ]
+        listed = (option.replace("=", " ").strip().partition(" ") for option in self.options)  # As "sec 10".
+        named = {"playbook": self.playbook, "timeLimit": self.timeLimit, **self.optionsDict, **more}
+        start = linked.held("varValue") if named.pop("warmStart", False) else None
+        log_file = named.pop("logPath", None)
+        options = [*((key, value) for key, _, value in listed), *named.items()]
         self.result = solve_with(problem, options, start=start, duals=self.duals, show=self.msg, log_file=log_file)
         linked.load(self.result)
         if self.result.interrupted:

@@ -68,7 +68,7 @@ class PyomoSolver(OptSolver):
         linked = link(model)
         sources = self.options, self._options_string_to_dict(options_string), options or {}, solver_options or {}, more
         given = [(key, value) for source in sources for key, value in source.items() if key not in WITHOUT_EFFECT]
-        start, duals = linked.start() if warmstart else None, bool({"dual", "rc"} & set(linked.imports))
+        start, duals = linked.held("value") if warmstart else None, bool({"dual", "rc"} & set(linked.imports))
         self.result = result = solve_with(linked.problem, given, start=start, duals=duals, show=tee, log_file=logfile)
         results = _results(linked, result)
         if load_solutions:

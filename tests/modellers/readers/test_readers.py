@@ -258,7 +258,7 @@ def with_domain(model):
             lambda: changed(in_scip(KNAPSACK), lambda m: m.includePricer(pyscipopt.Pricer(), "paths", "")),
             "pricer paths",
         ),
-        (lambda: changed(in_scip(KNAPSACK), lambda m: m.initBendersDefault(in_scip(KNAPSACK))), "Benders"),
+        (lambda: changed(in_scip(KNAPSACK), lambda m: m.setParam("constraints/benders/active", True)), "Benders"),
         (lambda: changed(in_highs(KNAPSACK), lambda m: m.addLinearObjective(second_objective())), "objectives"),
         (
             lambda: changed(in_mathopt(KNAPSACK), lambda m: m.add_auxiliary_objective(priority=1)),

@@ -24,11 +24,7 @@ class Link:
     def load(self, result: Result) -> None:
         """Put a result where the package's own solvers would, if it has such a place."""
 
-    def start(self) -> dict[str, float]:
-        """The values that the variables hold now, by column name. Pyomo and PuLP keep them there."""
-        held = zip(self.problem.column_names, map(self._value, self.variables), strict=True)
-        return {name: value for name, value in held if value is not None}
-
-    @staticmethod
-    def _value(variable: Any) -> float | None:
-        return variable.value
+    def held(self, attribute: str) -> dict[str, float]:
+        """The values that the variables hold under this attribute, by column name, for a warm start."""
+        values = (getattr(variable, attribute) for variable in self.variables)
+        return {name: value for name, value in zip(self.problem.column_names, values, strict=True) if value is not None}

@@ -45,9 +45,8 @@ class Parts(Draft):
         self.products.add(*products)
         # The place after the last row stands for the objective, whose number is -1.
         faulty = np.append(~((problem.row_lower < np.inf) & (problem.row_upper > -np.inf)), False)
-        faulty[
-            np.searchsorted(problem.matrix.starts, np.flatnonzero(~np.isfinite(problem.matrix.values)), "right") - 1
-        ] = 1
+        entries = np.flatnonzero(~np.isfinite(problem.matrix.values))
+        faulty[np.searchsorted(problem.matrix.starts, entries, "right") - 1] = True
         faulty[rows[~np.isfinite(values)]] = True
         columns = ~((problem.lower < np.inf) & (problem.upper > -np.inf) & np.isfinite(problem.cost))
         places = [f"column {problem.column_names[column]}" for column in np.flatnonzero(columns)[:1]]

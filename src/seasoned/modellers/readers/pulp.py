@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import Any
 
 import numpy as np
@@ -29,17 +29,9 @@ class PulpLink(Link):
         values, duals, costs = result.values, result.duals or {}, result.reduced_costs or {}
         for variable, name in zip(self.variables, self.problem.column_names, strict=True):
             variable.varValue, variable.dj = values.get(name), costs.get(name)
-        activities = (
-            {}
-            if result.x is None
-            else dict(zip(self.problem.row_names, (self.problem.matrix @ result.x).tolist(), strict=True))
-        )
-        for row, name in zip(self.constraints, self.problem.row_names, strict=True):
-            row.pi, row.slack = duals.get(name), -row.constant - activities[name] if activities else None
-
-    @staticmethod
-    def _value(variable: Any) -> float | None:
-        return variable.varValue
+        activities = [] if result.x is None else (self.problem.matrix @ result.x).tolist()
+        for row, name, activity in zip_longest(self.constraints, self.problem.row_names, activities):
+            row.pi, row.slack = duals.get(name), None if activity is None else -row.constant - activity
 
 
 def link(model: Any) -> Link:

@@ -13,6 +13,7 @@ import pyscipopt
 from seasoned.modellers.readers.link import Link
 from seasoned.modellers.readers.parts import Parts
 from seasoned.problem import Result, SparseRows
+from seasoned.solvers.scip_blocks import variables_of
 from seasoned.solvers.scip_native import c_function
 
 LINEAR = ("linear", "knapsack", "setppc", "logicor", "varbound")
@@ -46,7 +47,7 @@ def link(model: Any) -> Link:
         raise parts.refusal(f"the {DEFINING[folder]} {name}")
     if model.getParam("constraints/benders/active"):
         raise parts.refusal("its Benders decomposition")
-    variables = sorted(model.getVars(), key=lambda variable: variable.getIndex())  # SCIP lists them by type.
+    variables = variables_of(model)
     place = {id(variable): column for column, variable in enumerate(variables)}
     by_address = {variable.ptr(): column for column, variable in enumerate(variables)}
 
