@@ -38,12 +38,12 @@ def takes(problem: Problem) -> bool:
 
 
 def solve(request: Request, extend: Callable[[Any], object] | None = None) -> Answer:
-    """`extend` is given the loaded model, to add plugins to."""
+    """`extend` is given the loaded model, to add plugins to. SCIP then holds the lazy rows itself, however long."""
     model = pyscipopt.Model()
     try:
         native = Native(model, request.problem)
         _configure(model, native, request)
-        _load(model, native, request)
+        _load(model, native, request, hold=not extend)
         if extend:
             extend(model)
         return _run(model, native, request)
@@ -76,13 +76,13 @@ def _configure(model: Any, native: Native, request: Request) -> None:
     apply_settings(model, settings)
 
 
-def _load(model: Any, native: Native, request: Request) -> None:
+def _load(model: Any, native: Native, request: Request, hold: bool) -> None:
     problem, start = request.problem, request.start
     model.addObjoffset(problem.offset)
     if problem.maximize:
         model.setMaximize()
     lazy = np.zeros(problem.num_rows, bool) if request.lazy is None else request.lazy
-    held = HeldRows(problem, lazy & (problem.matrix.lengths >= SHORT_ROW))
+    held = HeldRows(problem, lazy & (problem.matrix.lengths >= SHORT_ROW) & hold)
     native.add_rows(np.flatnonzero(~lazy))
     native.add_rows(np.flatnonzero(lazy & ~held.mask), initial=False)
     if held:

@@ -6,6 +6,7 @@ import ctypes
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from ctypes import byref, c_char_p, c_double, c_int, c_uint, c_void_p
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,9 @@ _best_solution = c_function("SCIPgetBestSol", P, returns=P)
 _create_solution = c_function("SCIPcreateOrigSol", P, P, P)
 _create_partial = c_function("SCIPcreatePartialSol", P, P, P)
 _add_solution = c_function("SCIPaddSolFree", P, P, P)
+_try_solution = c_function("SCIPtrySolFree", P, P, *[c_uint] * 5, P)
+_get_parameter = c_function("SCIPgetParam", P, c_char_p, returns=P)
+_is_default = c_function("SCIPparamIsDefault", P, returns=c_uint)
 _add_locks = c_function("SCIPaddVarLocks", P, P, c_int, c_int)
 _include_handler = c_function("SCIPincludeConshdlrBasic", P, P, c_char_p, c_char_p, *[c_int] * 3, c_uint, *[P] * 5)
 _set_separator = c_function("SCIPsetConshdlrSepa", P, P, P, P, c_int, c_int, c_uint)
@@ -65,20 +69,57 @@ def _print_message(handler: int, file: int, text: bytes | None) -> None:
 
 
 def _call(*codes: int) -> None:
-    if set(codes) != {OKAY}:
+    if set(codes) - {OKAY}:
         raise SolverError(f"SCIP refused the model, with return code {min(codes)}.")
 
 
-class Native:
+class Columns:
+    """Some variables of a PySCIPOpt model, whose values are read and written as arrays."""
+
+    def __init__(self, model: Any, variables: Sequence[Any]) -> None:
+        self.scip = _capsule_pointer(model.to_ptr(False), b"scip")
+        self.pointers = np.fromiter((variable.ptr() for variable in variables), np.uintp)
+
+    def values(self, solution: int | None) -> Floats:
+        """The values in a solution, or with None those at the current node."""
+        x = np.empty(len(self.pointers))
+        _call(_get_values(self.scip, solution, len(x), self.pointers.ctypes.data, x.ctypes.data))
+        return x
+
+    def best_values(self) -> Floats | None:
+        solution = _best_solution(self.scip)
+        return self.values(solution) if solution else None
+
+    def add_start(self, x: Floats, *, partial: bool) -> None:
+        solution = self._solution(x, _create_partial if partial else _create_solution)
+        _call(_add_solution(self.scip, byref(solution), byref(c_uint())))
+
+    def try_point(self, x: Floats) -> bool:
+        """During a solve, have SCIP check a point. Returns whether it was kept."""
+        solution, kept = self._solution(x, _create_solution), c_uint()
+        _call(_try_solution(self.scip, byref(solution), False, False, True, True, True, byref(kept)))
+        return bool(kept.value)
+
+    def _solution(self, x: Floats, create: Any) -> c_void_p:
+        solution = c_void_p()
+        _call(create(self.scip, byref(solution), None))
+        _call(_set_values(self.scip, solution, len(x), self.pointers.ctypes.data, x.tobytes()))
+        return solution
+
+    def at_default(self, parameter: str) -> bool:
+        return bool(_is_default(_get_parameter(self.scip, parameter.encode())))
+
+
+class Native(Columns):
     """A PySCIPOpt model that holds the columns of a problem: as its own `variables`, or as new ones called `x{j}`."""
 
-    def __init__(self, model: Any, problem: Problem, variables: Sequence[Any] | None = None) -> None:
+    def __init__(self, model: Any, problem: Problem, variables: Sequence[Any] = ()) -> None:
+        super().__init__(model, variables)
         self.problem = problem
         self.errors: list[BaseException] = []  # Raised inside callbacks, where they cannot pass through C.
         self._callbacks: list[Any] = []
-        self.scip = _capsule_pointer(model.to_ptr(False), b"scip")
-        pointers = self._new_columns() if variables is None else (variable.ptr() for variable in variables)
-        self.pointers = np.fromiter(pointers, np.uintp)
+        if not variables:
+            self.pointers = np.fromiter(self._new_columns(), np.uintp)
 
     def _new_columns(self) -> Iterator[int]:
         problem, variable = self.problem, c_void_p()
@@ -92,32 +133,17 @@ class Native:
 
     def add_rows(self, rows: Ints, *, initial: bool = True, prefix: bytes = b"r") -> None:
         """Add rows of the problem. One that is not `initial` enters the LP only when it is violated."""
-        problem, scip, constraint = self.problem, self.scip, c_void_p()
+        problem, scip, constraints = self.problem, repeat(self.scip), np.zeros(len(rows), np.uintp)
         # Initial, separate, enforce, check, propagate; local, modifiable, dynamic, removable, sticking at a node.
         flags = (initial, True, True, True, True, False, False, not initial, not initial, False)
-        matrix, place = problem.matrix.take(rows), ctypes.addressof(constraint)
+        matrix, names = problem.matrix.take(rows), [b"%s%d" % (prefix, row) for row in rows.tolist()]
         pointers, values = self.pointers[matrix.columns], matrix.values.astype(float, copy=False)
         addresses = (array.ctypes.data + array.itemsize * matrix.starts[:-1] for array in (pointers, values))
         sides = np.clip([problem.row_lower[rows], problem.row_upper[rows]], -INFINITY, INFINITY)
-        for row, *entries in zip(*(each.tolist() for each in (rows, matrix.lengths, *addresses, *sides)), strict=True):
-            _call(_create_linear(scip, place, b"%s%d" % (prefix, row), *entries, *flags))
-            _call(_add_constraint(scip, constraint), _release_constraint(scip, place))
-
-    def values(self, solution: int | None) -> Floats:
-        """The values in a solution, or with None those at the current node."""
-        x = np.empty(len(self.pointers))
-        _call(_get_values(self.scip, solution, len(x), self.pointers.ctypes.data, x.ctypes.data))
-        return x
-
-    def best_values(self) -> Floats | None:
-        solution = _best_solution(self.scip)
-        return self.values(solution) if solution else None
-
-    def add_start(self, x: Floats, *, partial: bool) -> None:
-        solution = c_void_p()
-        _call((_create_partial if partial else _create_solution)(self.scip, byref(solution), None))
-        _call(_set_values(self.scip, solution, len(x), self.pointers.ctypes.data, x.tobytes()))
-        _call(_add_solution(self.scip, byref(solution), byref(c_uint())))
+        entries = (each.tolist() for each in (matrix.lengths, *addresses, *sides))
+        places = (constraints.ctypes.data + constraints.itemsize * np.arange(len(rows))).tolist()
+        _call(*map(_create_linear, scip, places, names, *entries, *(repeat(c_uint(flag)) for flag in flags)))
+        _call(*map(_add_constraint, scip, constraints.tolist()), *map(_release_constraint, scip, places))
 
     def log_to_stderr(self) -> None:
         # PySCIPOpt's own redirection calls Python without the GIL, and writes to standard output.

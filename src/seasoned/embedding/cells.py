@@ -1,0 +1,114 @@
+"""The thresholds of all trees cut each input into cells. One binary column for each cut tells the side."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from seasoned.embedding.affine import Affine
+from seasoned.embedding.inputs import Inputs
+from seasoned.embedding.sheet import Sheet, scale_to
+from seasoned.problem import Floats, Ints
+from seasoned.problem.blocks import Indicators
+
+# As shares of the input's size. A solver cannot cross the gap within its tolerances. It can cross the inset, which
+# only keeps rounding from carrying a point at the edge of a cell over the threshold.
+GAP, INSET = 2e-6, 1e-9
+WIDE = 1e4  # Bounds this many times wider than the thresholds make too large a big-M, where there is a choice.
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """The cells of one input, in order. `switches[k]` is 1 where the input lies in cell `k` or before it."""
+
+    feature: int
+    first: Floats
+    last: Floats
+    switches: Ints
+
+    def placed(self, value: float, x: Floats) -> float:
+        """The nearest value inside the cell that a solution has chosen."""
+        cell = np.count_nonzero(x[self.switches] < 0.5)
+        return float(np.clip(value, self.first[cell], self.last[cell]))
+
+
+def cut(sheet: Sheet, inputs: Inputs, feature: int, thresholds: Floats, rightward: bool) -> tuple[Cells, Ints]:
+    """Returns the cells, and the switch of each threshold. `rightward`: the framework splits at values, not between."""
+    value, lower, upper = inputs.values[feature], inputs.lower[feature], inputs.upper[feature]
+    parts, (constant,) = inputs.denominators[feature], value.constant
+    if parts:  # Thresholds with no value of the input between them are one cut.
+        steps = np.round((thresholds - constant) * parts)
+        steps, kept, places = np.unique(steps - (constant + steps / parts > thresholds), True, True)
+        before, after = constant + steps / parts, constant + (steps + 1) / parts
+    else:
+        before, kept, places = np.unique(thresholds, True, True)
+        after = np.nextafter(before, np.inf)
+    switches = sheet.binaries("left", len(before), lambda x: inputs.at(x)[feature] <= before)
+    cells = Cells(feature, np.append(lower, after), np.append(before, upper), switches.columns)
+    reach = max(np.ptp(before), np.abs(before).max(), 1 / parts if parts else 0)
+    size = min(upper - lower, 4 * reach if reach > 1e-30 else upper - lower if upper - lower < np.inf else 1)
+    sheet.switches.append((switches.columns, (value[[0] * len(before)] - (before + after) / 2) * (1 / size)))
+
+    margins = np.zeros((2, len(before))) if sheet.logical else _margins(thresholds[kept], size, rightward, sheet.digits)
+    low, high = _shrunk(cells, margins, parts)
+    if parts:
+        value = (value - constant) * parts
+        low, high, size = np.round((low - constant) * parts), np.round((high - constant) * parts), size * parts
+    if Indicators not in sheet.takes:
+        inputs.require_bounds(np.arange(len(inputs.names)) == feature, "trees need in a linear model")
+    factor = 1 if parts and size < 1e6 else scale_to(size, 10)
+    _link(sheet, value, switches, low, high, 1 if sheet.logical else factor, high[-1] - low[0] > WIDE * size)
+    return cells, switches.columns[places]
+
+
+def _link(
+    sheet: Sheet, value: Affine, left: Affine, low: Floats, high: Floats, factor: Floats | int, wide: bool
+) -> None:
+    if not sheet.symbolic:
+        sheet.require(left[:-1] - left[1:], upper=0)
+    if sheet.logical or (wide and Indicators in sheet.takes):
+        values = value[[0] * len(left)]
+        sheet.require_if(left.columns, True, (values - high[:-1]) * factor, upper=0)
+        sheet.require_if(left.columns, False, (values - low[1:]) * factor, lower=0)
+    else:  # Each cut that is passed raises both ends by one cell: two rows, and no looser than the cells' hull.
+        sheet.require((value - high[0] - ((1 - left) * np.diff(high)).sum()) * factor, upper=0)
+        sheet.require((value - low[0] - ((1 - left) * np.diff(low)).sum()) * factor, lower=0)
+
+
+def _margins(thresholds: Floats, size: float, rightward: bool, digits: int) -> Floats:
+    """How far to keep from each threshold, below it and above it.
+
+    Data and constraints often hit a threshold, such as 2.5, to within float32's rounding. That number has to stay
+    feasible on its own side, so the gap goes on the other.
+    """
+    scale = np.maximum(np.abs(thresholds), size)
+    round_number = _rounded(thresholds, scale, 5, np.round)
+    hit = np.abs(round_number - thresholds) <= 1.3e-7 * scale
+    hit &= hit.mean() > 0.25 or not rightward  # Among values that are not round, it is a coincidence.
+    right = np.where(hit, round_number > thresholds, rightward)
+    # CBC reports 8 digits, which must not round an edge out of its cell. Other hosts may call CBC too, so they get
+    # the same, except where it would shut out a value of the data.
+    kept, sizes = np.where(right & ~hit, digits, 8), np.abs(thresholds) + 1e-9 * size
+    down = thresholds - _rounded(thresholds, sizes, kept, np.floor)
+    up = _rounded(thresholds + 1e-15 * sizes, sizes, kept, np.ceil) - thresholds
+    return np.clip([down, up], 0, 1e-4 * size) + size * np.where([right, ~right], GAP, INSET)
+
+
+def _rounded(values: Floats, sizes: Floats, digits: ArrayLike, rounding: Callable[[Floats], Floats]) -> Floats:
+    power = np.subtract(digits, 1) - np.floor(np.log10(sizes))
+    # Whole powers of ten are exact, and their reciprocals are not.
+    up, down = 10 ** np.maximum(power, 0), 10 ** np.maximum(-power, 0)
+    return rounding(values * up / down) * down / up
+
+
+def _shrunk(cells: Cells, margins: Floats, parts: int) -> tuple[Floats, Floats]:
+    """The ends of each cell within its margins. A cell that is too thin for them keeps one point."""
+    pads = np.array([np.append(0, margins[1]), np.append(margins[0], 0)])
+    pads *= np.minimum((cells.last - cells.first) / np.maximum(pads.sum(axis=0), 1e-200), 1)
+    if parts:
+        pads = np.floor(pads * parts) / parts
+    low = cells.first + pads[0]
+    return low, np.maximum(cells.last - pads[1], low)

@@ -1,0 +1,196 @@
+"""`embed`: a trained model as a constraint of the user's own model."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from seasoned.embedding.arguments import Arguments, flattened, sample_shape
+from seasoned.embedding.bounds import METHODS, neuron_bounds
+from seasoned.embedding.handle import Embedding, Row
+from seasoned.embedding.inputs import Inputs, Reader
+from seasoned.embedding.leaves import Leaves
+from seasoned.embedding.networks import Layers, columns_of
+from seasoned.embedding.outputs import classified, linked
+from seasoned.embedding.sheet import LARGEST, Sheet
+from seasoned.embedding.trees import tree_scores
+from seasoned.errors import InputError
+from seasoned.modellers import package_of
+from seasoned.modellers.hosts import Host, host_of
+from seasoned.modellers.hosts.protocol import Conjunctions, Diagram, Table
+from seasoned.predictors import Network, Predictor, TreeEnsemble, as_predictor
+from seasoned.problem import Floats
+from seasoned.problem.blocks import Curves, Indicators
+
+ENCODINGS = {"rules": Conjunctions, "table": Table, "diagram": Diagram}
+# Each piece costs a binary. A network has many curves, a softmax two for each class, and any other link one.
+UNIT_TOLERANCE, SOFTMAX_TOLERANCE, LINK_TOLERANCE = 2e-3, 5e-4, 1e-4
+
+
+def embed(
+    model: Any,
+    predictor: Any,
+    x: Any,
+    *,
+    outputs: Any = None,
+    only: str | None = None,
+    encoding: str | None = None,
+    tighten: str = "lp",
+    tolerance: float | None = None,
+    scale: int | None = None,
+    assist: bool = True,
+) -> Embedding:
+    """Add to `model` the constraint that some new variables are what `predictor` predicts for `x`.
+
+    `x` holds variables, linear expressions and constants, in order or by name, for one row or many. The variables must
+    have their bounds already. `outputs` are variables of yours to tie the outputs to. `only` may be "scores", "outputs"
+    or "class", to leave the rest out. `encoding` is "mip", "rules", "table" or "diagram", for trees. `tighten` is
+    "intervals", "linear", "lagrangian", "lp" or "mip", for networks. `tolerance` asks for smooth functions in linear
+    pieces, each within about that share of its size. In an integer host, the outputs count in units of `1 / scale`.
+    `assist=False` leaves a PySCIPOpt model's plugins and settings as they are.
+    """
+    host, trained = host_of(model), as_predictor(predictor, shape=sample_shape(x, predictor))
+    formulation = Formulation(host, trained, only, encoding, tighten, tolerance, scale)
+    arguments = Arguments.of(x, trained)
+    count, ties = len(arguments.rows), [] if outputs is None else flattened(outputs)[0]
+    if not count or (outputs is not None and len(ties) != count * formulation.num_outputs):
+        raise InputError(
+            f"x has {count} rows, and outputs has {len(ties)} entries. "
+            f"Give at least one row, and for each {formulation.num_outputs} outputs or none."
+        )
+    with _collector_paused():
+        # All rows are formulated before any is added, so that a refusal leaves the model as it was.
+        each = len(ties) // count
+        rows = [formulation.row(row, ties[at * each : (at + 1) * each]) for at, row in enumerate(arguments.rows)]
+        for row in rows:
+            part = row.sheet.part(host.prefix(), row.variables, assist)
+            row.variables, row.prefix = host.add(part), part.problem.name
+    if assist and "pyscipopt" in package_of(model):
+        from seasoned.embedding.scip_plugins import assist_with
+
+        assist_with(model, [(row, row.variables) for row in rows])
+    return Embedding(host, trained, arguments, rows, formulation.unit)
+
+
+@dataclass
+class Formulation:
+    """The choices of one call of `embed`."""
+
+    host: Host
+    predictor: Predictor
+    only: str | None
+    encoding: str | None
+    tighten: str
+    tolerance: float | None
+    scale: int | None
+    _bounds: dict[bytes, tuple[Floats, Floats]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        encodings = [name for name, block in ENCODINGS.items() if block in self.host.takes] + ["mip"]
+        _choose("only", self.only, [None, "scores", "outputs"] + ["class"] * bool(self.predictor.classes))
+        _choose(f"For {self.host.label}, encoding", self.encoding, [None, *encodings])
+        _choose("tighten", self.tighten, METHODS)
+        if self.tolerance is not None and not (isinstance(self.tolerance, Real) and 1e-7 <= self.tolerance < 1):
+            raise InputError(f"tolerance is {self.tolerance!r}. Give a share from 1e-7 to below 1, such as 0.001.")
+        if self.scale is not None and not (self.host.integral and isinstance(self.scale, Integral) and self.scale > 0):
+            raise InputError(f"scale is {self.scale!r}. Give a positive whole number, and only for an integer solver.")
+        self.encoding = self.encoding or encodings[0]
+        self.unit = int(self.scale or self._exact_scale()) if self.host.integral else 1
+
+    @property
+    def num_outputs(self) -> int:
+        scores = self.predictor.core.num_scores
+        return scores if self.only == "scores" else len(self.predictor.classes) or scores
+
+    def row(self, entries: Sequence[Any], ties: Sequence[Any]) -> Row:
+        predictor, core, reader = self.predictor, self.predictor.core, Reader(self.host)
+        places = np.flatnonzero([tie is not None for tie in ties])
+        tied = reader.expressions([ties[place] for place in places.tolist()], [f"outputs[{place}]" for place in places])
+        sheet, inputs = Inputs.read(reader, entries, predictor.inputs)
+        row = Row(sheet, inputs, reader.variables)
+        if isinstance(core, TreeEnsemble):
+            leaves = Leaves.of(sheet, inputs, core, predictor.float32)
+            row.cells, scores = leaves.cells, tree_scores(sheet, inputs, core, leaves, str(self.encoding), self.unit)
+        else:
+            wanted = np.full((2, core.num_scores), [[-np.inf], [np.inf]])
+            if self.only == "scores" or not predictor.classes:
+                wanted[:, places] = np.array(sheet.span(tied)) / self.unit
+                wanted = self._scores_for(wanted)
+            units = self._units(sheet, inputs, core, wanted)
+            scores = units.scores(core, self._tolerance(UNIT_TOLERANCE), self.unit)
+            row.network = (core, units)
+        row.parts["scores"] = scores
+        if self.only in (None, "outputs"):
+            tolerance = self._tolerance(SOFTMAX_TOLERANCE if predictor.link.function == "softmax" else LINK_TOLERANCE)
+            row.parts["outputs"] = linked(sheet, predictor, scores, tolerance, self.unit)
+        if self.only in (None, "class") and predictor.classes:
+            row.parts["class"] = classified(sheet, predictor, scores)
+        row.main = self.only or "outputs"
+        sheet.tie(tied, row.parts[row.main].columns[places])
+        return row
+
+    def _units(self, sheet: Sheet, inputs: Inputs, network: Network, wanted: Floats) -> Layers:
+        linear = len(network.layers) == 1 and (self.only == "scores" or self.predictor.link.function == "identity")
+        if self.predictor.classes and self.only in (None, "class"):
+            linear &= Indicators in sheet.takes
+        relus = sheet.logical and self.predictor.link.function == "identity"
+        if not linear and not (relus and all(layer.activation == "relu" for layer in network.layers[:-1])):
+            read = np.zeros(network.starts[-1], bool)
+            for layer in network.layers:
+                read[layer.weights.indices[layer.weights.data != 0]] = True
+            inputs.require_bounds(read[network.column_starts[:-1]], "the network needs")
+        columns = columns_of(inputs)
+        # Many rows are often alike but for their variables, and can share their bounds.
+        alike = columns.rows, columns.columns, columns.values, columns.constant, sheet.lower, sheet.upper, sheet.integer
+        key = b"/".join(array.tobytes() for array in (*alike, wanted))
+        if key not in self._bounds:
+            self._bounds[key] = neuron_bounds(sheet, columns, network, (wanted[0], wanted[1]), self.tighten)
+        return Layers.of(sheet, columns, *self._bounds[key])
+
+    def _scores_for(self, outputs: Floats) -> Floats:
+        """Bounds on the scores that follow from these on the outputs, where the formulation is exact."""
+        link, layers = self.predictor.link, getattr(self.predictor.core, "layers", ())[:-1]
+        plain = self.only == "scores" or link.function == "identity"
+        smooth = not plain or any(layer.activation != "relu" for layer in layers)
+        if self.host.integral or link.function == "softmax" or (smooth and self._tolerance(1)):
+            return np.full(outputs.shape, [[-np.inf], [np.inf]])
+        return outputs if self.only == "scores" else link.inverse(outputs)
+
+    def _tolerance(self, usual: float) -> float | None:
+        return self.tolerance or (None if Curves in self.host.takes else usual)
+
+    def _exact_scale(self) -> int:
+        """The least power of ten at which rounding the leaves costs under 1e-6, short of overflow."""
+        core = self.predictor.core
+        if not isinstance(core, TreeEnsemble):
+            return 10**6
+        values = core.value[core.feature < 0]
+        rounded = core.slopes is not None or self.predictor.link.function != "identity"
+        for power in range(6 if rounded else 0, 18):
+            slip = np.abs(np.round(values * 10**power) / 10**power - values).max() * len(core.roots)
+            if slip <= 5e-7 * min(np.abs(values).max(), 1) or np.abs(values).sum() * 10 ** (power + 1) > LARGEST:
+                break
+        return int(10**power)
+
+
+def _choose(name: str, value: object, choices: Sequence[object]) -> None:
+    if value not in choices:
+        raise InputError(f"{name} is {value!r}. Give one of {', '.join(repr(each) for each in choices if each)}.")
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A host makes an object for each row. None is garbage, and looking for some would take half the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

@@ -1,0 +1,146 @@
+"""What `embed` returns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from seasoned.embedding.affine import Affine
+from seasoned.embedding.arguments import Arguments
+from seasoned.embedding.cells import Cells
+from seasoned.embedding.inputs import Inputs
+from seasoned.embedding.networks import Layers
+from seasoned.embedding.sheet import Sheet
+from seasoned.errors import InputError, SolverError
+from seasoned.modellers.hosts import Host
+from seasoned.predictors import Network, Predictor
+from seasoned.problem import Floats, Ints
+
+AGREEMENT = 1e-5  # As a share of an output's size: what the tolerances of a solver's many rows may add up to.
+
+
+@dataclass(eq=False)
+class Row:
+    """The formulation of one row of inputs, with the host's variable for each column of its sheet."""
+
+    sheet: Sheet
+    inputs: Inputs
+    variables: Sequence[Any]
+    parts: dict[str, Affine] = field(default_factory=dict)  # The columns of the scores, outputs and class.
+    main: str = "outputs"
+    prefix: str = ""  # Of its names in the host.
+    cells: Sequence[Cells] = ()
+    network: tuple[Network, Layers] | None = None
+
+    @property
+    def exact_network(self) -> bool:
+        """Whether the neuron constraint holds for the host's variables."""
+        if not self.network or len(self.network[0].layers) == 1:
+            return False
+        layers = self.network[1]
+        return bool(np.isfinite(layers.high - layers.low).all() and not self.sheet.error_of(layers.values).any())
+
+    def point(self, x: Floats) -> Floats:
+        """The inputs at a solution, inside the cells that it has chosen."""
+        point = self.inputs.at(x)
+        for cells in self.cells:
+            point[cells.feature] = cells.placed(point[cells.feature], x)
+        return point
+
+
+def completed(x: Floats, places: Sequence[tuple[Row, Ints]]) -> Floats:
+    """`x` with each row's columns computed from its inputs. `places` gives where in `x` a row's columns are."""
+    x = x.copy()
+    for row, own in places:
+        x[own] = row.sheet.completed(x[own[: row.sheet.known]])
+    return x
+
+
+class Embedding:
+    """A predictor inside a model. With many rows of inputs, each array of variables has a row for each."""
+
+    def __init__(self, host: Host, predictor: Predictor, arguments: Arguments, rows: list[Row], scale: int) -> None:
+        self.host, self.arguments, self.rows = host, arguments, rows
+        self.predictor = predictor
+        self.model = host.model  # Your own model; or, for a `Problem`, the new and larger one.
+        self.scale = scale  # Scores and outputs are this many times the predictor's. It is 1 but in an integer host.
+
+    def __repr__(self) -> str:
+        return f"<Embedding of {self.predictor!r} in {self.host.label}, error bound {self.error_bound:.2g}>"
+
+    @property
+    def outputs(self) -> Any:
+        """A regressor's values, or a classifier's probabilities (its scores, where it has none); or the `only` part."""
+        return self._variables(self.rows[0].main)
+
+    @property
+    def scores(self) -> Any:
+        """Before the link function. Two classes may share one score, which is positive for the second."""
+        return self._variables("scores")
+
+    @property
+    def probabilities(self) -> Any:
+        if not self.predictor.has_probabilities:
+            raise InputError("This predictor gives no probabilities. Use its outputs or its scores.")
+        return self._variables("outputs")
+
+    @property
+    def is_class(self) -> dict[Any, Any]:
+        """For each class by its label, a binary variable that is 1 when it is the predicted one."""
+        if not self.predictor.classes:
+            raise InputError("This predictor is a regressor, and has no classes. Use its outputs.")
+        return dict(zip(self.predictor.classes, self._variables("class").T, strict=True))
+
+    @property
+    def error_bound(self) -> float:
+        """How far an output may be from the predictor's own, in the predictor's units. 0 where it is exact."""
+        return max(float(row.sheet.error_of(row.parts[row.main]).max()) for row in self.rows)
+
+    def verified_point(self, solution: Any = None) -> Any:
+        """After a solve, the inputs in the form that `x` had, once the predictor has confirmed the outputs there.
+
+        For CP-SAT, pass the `CpSolver`, and for a `Problem` the `Result`.
+        """
+        points = np.array([self._verified(row, solution) for row in self.rows])
+        if self.predictor.core.levels.any():
+            points = np.array([list(self.predictor.decode(point).values()) for point in points], object)
+        return self.arguments.restore(points)
+
+    def _variables(self, part: str) -> Any:
+        if part not in self.rows[0].parts:
+            raise InputError(f"This embedding has only='{self.rows[0].main}'. Leave that out to get the {part} too.")
+        found = [row.variables[column] for row in self.rows for column in row.parts[part].columns]
+        array = np.fromiter(found, object, len(found))
+        return array if self.arguments.single else array.reshape(len(self.rows), -1)
+
+    def _verified(self, row: Row, solution: Any) -> Floats:
+        sheet, predictor = row.sheet, self.predictor
+        exposed = np.concatenate([part.columns for part in row.parts.values()])
+        read = np.concatenate([exposed, row.inputs.values.columns, *(cells.switches for cells in row.cells)])
+        values, x = self.host.values([row.variables[column] for column in read], solution), np.zeros(len(sheet.lower))
+        if values is None or values[0] is None:
+            raise InputError("The model has no solution to read. Solve it first, and check that one was found.")
+        x[read] = np.nan_to_num(np.array(values, float))  # An input that no row mentions may have no value.
+        point = row.point(x)
+        scores = predictor.core.scores(point[None])[0]
+        for name, part in row.parts.items():
+            reported, error = part(x), sheet.error_of(part)
+            if name == "class":  # The chosen class must lead, as far as the scores can be trusted.
+                ranked = predictor.class_weights @ scores
+                reported, wanted, error = (
+                    ranked[[reported.argmax()]],
+                    ranked.max(),
+                    2 * sheet.error_of(row.parts["scores"]).max(),
+                )
+            else:
+                wanted = scores if name == "scores" else predictor.outputs(scores)
+            size = np.maximum(np.abs(wanted), np.minimum(np.abs(sheet.span(part)).max(), 1))
+            if not (np.abs(reported - wanted) <= error + AGREEMENT * size).all():
+                raise SolverError(
+                    f"The solver reports the {name} {reported}, and the predictor gives {wanted} at that point. "
+                    "Give the inputs tighter bounds, or the solver tighter tolerances."
+                )
+        return point

@@ -1,0 +1,84 @@
+"""A network on a sheet, layer by layer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from seasoned.embedding.activations import curved, rectified
+from seasoned.embedding.affine import Affine
+from seasoned.embedding.inputs import Inputs
+from seasoned.embedding.sheet import Sheet
+from seasoned.predictors import Layer, Network
+from seasoned.problem import Floats, Ints
+
+
+@dataclass(eq=False)
+class Layers:
+    """The columns of a network and the units formulated so far, with bounds on all of them before their activation."""
+
+    sheet: Sheet
+    values: Affine
+    low: Floats
+    high: Floats
+    # Sheet columns that equal `max(factor * bounded + shift, floor)`, as (columns, places, factor, shift, floor).
+    watched: list[tuple[Ints, Ints, Floats, Floats, Floats]] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, sheet: Sheet, columns: Affine, low: Floats, high: Floats) -> Layers:
+        """Each column is rescaled to run from 0 to 1, since solvers drop the weights of an input of size 1e9."""
+        units, width = cls(sheet, columns, low, high), (high - low)[: len(columns)]
+        places = np.flatnonzero((width > 0) & (width < np.inf) & (not sheet.logical))
+        given, start, width = columns[places], low[places], width[places]
+        shares = sheet.reals("share", 0, np.ones(len(places)), (given - start) * (1 / width), 1)
+        sheet.require((shares * width + start - given) * np.clip(1 / width, 1e-6, 1e7), 0, 0)
+        units.values = columns * ~np.isin(np.arange(len(columns)), places) + (shares * width + start).sum(
+            places, len(columns)
+        )
+        units._watch(shares, places, 1 / width, -start / width)
+        return units
+
+    def sums(self, layer: Layer) -> tuple[Affine, Ints]:
+        """What the next layer's units read, and their places."""
+        return self.values.through(layer.weights) + layer.bias, len(self.values) + np.arange(len(layer))
+
+    def add(self, layer: Layer, tolerance: float | None) -> None:
+        z, places = self.sums(layer)
+        low, high = self.low[places], self.high[places]
+        if layer.activation == "relu":
+            # A stable neuron is linear, so the next layer reads straight through it.
+            unstable = np.flatnonzero((low < 0) & (high > 0))
+            above, below = rectified(self.sheet, z[unstable], low[unstable], high[unstable])
+            slopes = np.select([low >= 0, high <= 0], [1, layer.leak])
+            units = z * slopes + (above - below * layer.leak).sum(unstable, len(z))
+            self._watch(above, places[unstable], 1, floor=0)
+            self._watch(below, places[unstable], -1, floor=0)
+        else:
+            z = self.sheet.define("sum", z, (low, high))
+            units = curved(self.sheet, layer.activation, z, low, high, tolerance)
+            self._watch(z, places)
+        self.values = Affine.stack([self.values, units])
+
+    def scores(self, network: Network, tolerance: float | None, scale: int) -> Affine:
+        """Formulate the whole network, and return a column for each score."""
+        for layer in network.layers[:-1]:
+            self.add(layer, tolerance)
+        z, places = self.sums(network.layers[-1])
+        scores = self.sheet.define("score", z, (self.low[places], self.high[places]), 1 / scale)
+        self._watch(scores, places)
+        return scores
+
+    def _watch(
+        self, own: Affine, places: Ints, factor: Floats | float = 1, shift: Floats | float = 0, floor: float = -np.inf
+    ) -> None:
+        factors, shifts, floors = (np.broadcast_to(each, len(places)) for each in (factor, shift, floor))
+        self.watched.append((own.columns, places, factors, shifts, floors))
+
+
+def columns_of(inputs: Inputs) -> Affine:
+    """What the network reads: each numeric input, and the indicators of each categorical one."""
+    if not inputs.categories:
+        return inputs.values
+    features = range(len(inputs.names))
+    return Affine.stack([inputs.categories[at] if at in inputs.categories else inputs.values[at] for at in features])

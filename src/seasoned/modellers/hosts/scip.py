@@ -1,0 +1,57 @@
+"""PySCIPOpt."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pyscipopt
+
+from seasoned.errors import InputError
+from seasoned.modellers.hosts.protocol import Domain, Host, Part, Terms
+from seasoned.problem.blocks import Curves, Indicators
+from seasoned.solvers.scip_blocks import add_blocks
+from seasoned.solvers.scip_native import Native
+
+
+class Adapter(Host):
+    label = "PySCIPOpt"
+    takes = (Indicators, Curves)
+
+    def __init__(self, model: Any) -> None:
+        if model.getStage() != pyscipopt.SCIP_STAGE.PROBLEM:
+            raise InputError("This PySCIPOpt model has been solved, and takes no more rows. Call freeTransform first.")
+        super().__init__(model)
+
+    def terms(self, expression: Any) -> Terms | None:
+        if not isinstance(expression, pyscipopt.Expr) or expression.degree() > 1:
+            return None
+        terms = expression.terms.items()
+        return [(term[0], value) for term, value in terms if len(term)], sum(v for term, v in terms if not len(term))
+
+    def domain(self, variable: Any) -> Domain:
+        return variable.getLbOriginal(), variable.getUbOriginal(), variable.vtype() in ("BINARY", "INTEGER")
+
+    def key(self, variable: Any) -> Hashable:
+        return variable.ptr()
+
+    def prefix(self) -> str:
+        return f"ml{self.model.getNVars()}"
+
+    def add(self, part: Part) -> Sequence[Any]:
+        problem, variables = part.problem, [*part.known]
+        for name, lower, upper, integer in part.new_columns():
+            kind = "C" if not integer else "B" if (lower, upper) == (0, 1) else "I"
+            variables.append(self.model.addVar(name, kind, lower, upper))
+        native, prefix = Native(self.model, problem, variables), f"{problem.name}_row".encode()
+        native.add_rows(np.flatnonzero(~part.lazy), prefix=prefix)
+        native.add_rows(np.flatnonzero(part.lazy), initial=False, prefix=prefix)
+        add_blocks(self.model, problem, variables)
+        return variables
+
+    def values(self, variables: Sequence[Any], solution: Any) -> Sequence[float | None] | None:
+        if solution is None and not self.model.getNSols():
+            return None
+        solution = self.model.getBestSol() if solution is None else solution
+        return [self.model.getSolVal(solution, variable) for variable in variables]
