@@ -68,7 +68,7 @@ def test_says_what_it_needs_when_the_budget_is_too_small():
 
 
 def test_under_a_time_limit_it_learns_for_the_gap():
-    hard = [SetCover(rows=1500, columns=1500).instance(index) for index in range(7)]
+    hard = [SetCover(rows=1500, columns=750).instance(index) for index in range(7)]
     playbook = seasoned.learn(hard[:6], budget=30, time_limit=0.8)
     assert playbook.limits.time_limit == 0.8
     assert playbook.solve(hard[6]).gap < seasoned.solve(hard[6], time_limit=0.8).gap

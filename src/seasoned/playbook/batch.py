@@ -65,8 +65,6 @@ def _side_by_side(
 
 
 def _solve(source: Source, playbook: Playbook | None, options: dict[str, Any]) -> Result | SeasonedError:
-    if playbook:
-        playbook.plan.warm_up()
     try:
         return solve(source, playbook, **options)
     except SeasonedError as error:

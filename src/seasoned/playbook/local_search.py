@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 import numpy as np
 
 from seasoned.playbook import flips
@@ -53,6 +55,7 @@ def _at_most_rows(problem: Problem, base: Floats) -> tuple[SparseRows, Floats]:
     return SparseRows(rows.starts, rows.columns, values, rows.width), limit / sizes
 
 
+@cache
 def warm_up() -> None:
     """Load the compiled code, or compile it on the first run after an install."""
     one, matrix = np.ones(1), SparseRows.from_dense([[1.0]])

@@ -101,6 +101,8 @@ def solve(
     limits = (playbook.limits if playbook else Limits()).updated(gap, time_limit, threads, seed)
     if record is not None:
         recording.prepare_folder(record)
+    if playbook:  # One that was just learned, or sent to this process, must not spend its time limit on imports.
+        playbook.plan.warm_up()
     started, clock = time.monotonic(), (clock or Clock()).within(limits.time_limit)
     problem = (link := opened(source)).problem
     if duals and problem.blocks:

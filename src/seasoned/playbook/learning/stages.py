@@ -152,6 +152,8 @@ class Learning:
 def is_clear_win(comparison: Comparison | None) -> bool:
     if comparison is None or all(run.capped for run in comparison.playbook):
         return False
+    if comparison.timed_out and len(comparison.ratios) > 1 and min(comparison.ratios) > 1:
+        return True  # Gaps at a limit vary far less than times, and move less.
     if np.log(comparison.ratios).mean() < math.log(CLEAR_SPEEDUP):  # These are shifted, so milliseconds do not count.
         return False
     # With a few instances the interval is wide, and one trivial model would outvote a large gain on the others.
