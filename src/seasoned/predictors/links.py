@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, logit, softmax
 
 # Each rising function with its inverse, which is infinite beyond the function's range.
-RISING = {
+RISING: dict[str, tuple[Any, Any]] = {
     "identity": (np.positive, np.positive),
     "exp": (np.exp, lambda y: np.log(np.maximum(y, 0))),
     "sigmoid": (expit, lambda y: logit(np.clip(y, 0, 1))),

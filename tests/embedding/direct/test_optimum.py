@@ -7,7 +7,7 @@ import lightgbm
 import numpy as np
 import pytest
 import xgboost
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pytest import approx
 from scipy.optimize import Bounds, LinearConstraint, milp
@@ -23,7 +23,7 @@ SEEDS = st.integers(0, 10**6)
 GRID = np.array(list(itertools.product(np.linspace(-1, 1, 201), repeat=2)))
 
 
-def random_trees(rng, count, depth, cuts, levels):
+def random_trees(rng, count, depth, cuts, levels, scores=1):
     """Full trees, each of whose splits takes a threshold from `cuts`, or some of a feature's categories."""
     splits = count * (2**depth - 1)
     feature = np.append(rng.integers(len(levels), size=splits), np.full(splits + count, -1))
@@ -32,7 +32,7 @@ def random_trees(rng, count, depth, cuts, levels):
     core = TreeEnsemble(
         len(levels),
         *(np.arange(count, dtype=np.int32), feature.astype(np.int32), np.array(threshold, float)),
-        *(children.astype(np.int32), rng.normal(size=(len(feature), 1)), np.array(levels, np.int32)),
+        *(children.astype(np.int32), rng.normal(size=(len(feature), scores)), np.array(levels, np.int32)),
         rng.random((4, 3)) < 0.5,
     )
     return Predictor([Input(f"x{index}", [2, 5, 6][:size]) for index, size in enumerate(levels)], core)
@@ -89,6 +89,19 @@ def test_trees_with_integers_categories_thin_cells_and_extreme_sizes(seed, maxim
     assert_sound(best, predictor.predict, rows, values[cell], sign)
 
 
+@given(SEEDS, st.booleans(), st.integers(0, 3))
+def test_the_chance_of_a_class_of_boosted_trees(seed, maximize, label):
+    trees = random_trees(np.random.default_rng(seed), 6, 3, [np.arange(6)] * 3, [0, 0, 0], scores=4)
+    predictor, rows = (
+        Predictor(trees.inputs, trees.core, Link("softmax", 0.7), range(4), True),
+        LinearConstraint([1, 1, 2], 5, 9),
+    )
+    best = optimize(predictor, (0, 6), maximize, constraints=rows, integrality=1, output=label)
+    chances = predictor.predict_proba([x for x in itertools.product(range(7), repeat=3) if 5 <= sum(x) + x[2] <= 9])
+    optimum = (max if maximize else min)(chances[:, label])
+    assert_sound(best, lambda x: predictor.predict_proba(x)[:, label], rows, optimum, 2 * maximize - 1)
+
+
 def by_big_m(network, rows, integrality, sign):
     """For inputs from -2 to 2. The columns are the inputs, the units, and a binary for each unit."""
     first, count, size = network.starts[0], network.starts[-2] - network.starts[0], 300
@@ -119,6 +132,7 @@ def by_big_m(network, rows, integrality, sign):
 @given(
     SEEDS, st.booleans(), st.sampled_from([(2, (9, 7, 1)), (3, (10, 8, 1)), (5, (5, 4, 1))]), st.sampled_from([0, 0.2])
 )
+@example(406, False, (3, (10, 8, 1)), 0)  # The only feasible point lies on two rows at once.
 def test_relu_networks_with_integers_and_extreme_sizes(seed, maximize, shape, leak):
     (count, sizes), rng, sign = shape, np.random.default_rng(seed), 2 * maximize - 1
     integrality = (rng.random(count) < 0.3).astype(int)
@@ -175,7 +189,7 @@ def whole_numbers(count=400):
         (xgboost.XGBRegressor(n_estimators=10, max_depth=3, objective="count:poisson"), "box search"),
         (lightgbm.LGBMRegressor(n_estimators=5, num_leaves=5, linear_tree=True, verbose=-1), "SCIP"),
         (LinearRegression(), "box search"),
-        (GradientBoostingClassifier(n_estimators=3, max_depth=2, random_state=0), "SCIP"),
+        (GradientBoostingClassifier(n_estimators=3, max_depth=2, random_state=0), "box search"),
         (LogisticRegression(), "box search"),
     ],
     ids=lambda each: type(each).__name__,

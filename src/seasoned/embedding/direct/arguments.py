@@ -79,8 +79,8 @@ def _in_order(predictor: Predictor, bounds: Any) -> list[Any]:
     try:
         if isinstance(bounds, list) and len(bounds) == count == 2 and all(isinstance(b, tuple) for b in bounds):
             raise ValueError("two pairs could be the two inputs, or the lower and the upper bounds")
-        if hasattr(bounds, "lb"):
-            bounds = bounds.lb, bounds.ub
+        if bounds is None or hasattr(bounds, "lb"):
+            bounds = getattr(bounds, "lb", 0), getattr(bounds, "ub", None)
         sides = bounds if len(bounds) == 2 else list(zip(*bounds, strict=True))
         lower, upper = (np.broadcast_to(np.array(side, object), count) for side in sides)
     except (TypeError, ValueError) as error:

@@ -9,6 +9,7 @@ import numpy as np
 from seasoned.embedding.direct.compiling import inner, kernel
 from seasoned.problem import Floats, Mask
 
+ROUNDING = 1e-14  # Sums are trusted to this share of the size of their terms.
 SLACK = 1e-11  # A row holds if it is off by at most this share of the size of its terms.
 
 
@@ -43,7 +44,7 @@ def propagate(rows: Rows, low: Floats, high: Floats) -> bool:
                     return False
                 for j in range(len(integer) if limit < np.inf else 0):
                     if abs(matrix[i, j]) * (high[j] - low[j]) > room and matrix[i, j] != 0:
-                        reach = max(room, 0.0) / abs(matrix[i, j])
+                        reach = (max(room, 0.0) + ROUNDING * size) / abs(matrix[i, j])
                         reach = np.floor((room + SLACK * size) / abs(matrix[i, j])) if integer[j] else reach
                         narrowed |= reach < 0.9 * (high[j] - low[j])
                         if sign * matrix[i, j] > 0:
@@ -56,7 +57,7 @@ def propagate(rows: Rows, low: Floats, high: Floats) -> bool:
 
 
 @inner
-def charge(rows: Rows, prices: Floats, cost: Floats) -> float:
+def charge(rows: Rows, prices: Floats, low: Floats, high: Floats, cost: Floats) -> float:
     """Move the rows into the objective: take their prices off `cost`, and return the constant that goes with that."""
     constant = 0.0
     for i in range(len(prices)):
@@ -64,6 +65,8 @@ def charge(rows: Rows, prices: Floats, cost: Floats) -> float:
             constant += prices[i] * (rows.upper[i] if prices[i] > 0 else rows.lower[i])
             for j in range(len(rows.integer)):
                 cost[j] -= prices[i] * rows.matrix[i, j]
+                # Where a box only just meets a row, the price grows until rounding alone would close the box.
+                constant += 10 * ROUNDING * abs(prices[i] * rows.matrix[i, j]) * max(-low[j], high[j])
     return constant
 
 

@@ -37,18 +37,14 @@ def maximize_over(incumbent: Incumbent, method: str, clock: Clock) -> tuple[floa
     linear = isinstance(core, Network) and len(core.layers) == len(goal.margins) == 1
     if linear and method != "box" and np.isinf(region.upper - region.lower).any():
         return _by_mip(incumbent, clock), "SCIP"
-    if (region := region.bounded(core)) is None:  # type: ignore[assignment]
+    if (bounded := region.bounded(core)) is None:
         return -np.inf, "box search"
-    incumbent.region = region
-    search: Search | None = None
-    if isinstance(core, Network):
-        search = NetworkSearch(core, region, goal, clock)
-    elif core.slopes is None and len(goal.margins) == 1:
-        search = TreeSearch(core, region, goal)
-    elif method == "box":
-        raise InputError("The box search takes no linear leaves, nor a softmax over trees. Leave `method` out.")
-    if search is None:
-        return _by_mip(incumbent, clock), "SCIP"
+    incumbent.region = region = bounded
+    search: Search = (
+        NetworkSearch(core, region, goal, clock) if isinstance(core, Network) else TreeSearch(core, region, goal)
+    )
+    if method == "box" and not search.able:
+        raise InputError("The box search takes no linear leaves. Leave `method` out.")
     incumbent.expect(search.lowest, search.highest)
     sides = region.matrix[region.side_rows]
     light = sides.size <= MOST_ENTRIES and (region.integer & sides.any(axis=0)).sum() <= MOST_INTEGERS

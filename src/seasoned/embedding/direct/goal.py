@@ -34,8 +34,20 @@ class Goal:
             margins = (np.array([[-1.0], [1.0]]) if predictor.classes and len(scores) == 1 else scores)[[place]]
         return cls(margins, 1.0 if maximize else -1.0, link, place)
 
-    def value(self, scores: Floats) -> float:
-        return float(-self.sign * np.logaddexp.reduce(-self.margins @ scores))
+    @property
+    def terms(self) -> Floats:
+        """Weighted sums of the scores, with each of which the value rises."""
+        return self.sign * self.margins
+
+    def of_terms(self, terms: Floats) -> float:
+        return float(-self.sign * np.logaddexp.reduce(-self.sign * terms))
+
+    def needed(self, terms: Floats, place: int, value: float) -> float:
+        """What one term must exceed for the goal to exceed the value, if the others are at most as given."""
+        if len(terms) == 1:
+            return value
+        rest = self.sign * (value - self.of_terms(np.delete(terms, place)))
+        return self.sign * np.inf if rest >= 0 else value - self.sign * np.log(-np.expm1(rest))
 
     def output_at(self, value: float) -> float:
         return float(self.link(self.sign * value))
@@ -52,6 +64,6 @@ def output_place(predictor: Predictor, output: Any) -> int:
         return count - 1
     if output in classes:
         return classes.index(output)
-    if isinstance(output, Integral) and 0 <= output < count and all(isinstance(each, str) for each in classes):
+    if isinstance(output, Integral) and 0 <= int(output) < count and all(isinstance(each, str) for each in classes):
         return int(output)
     raise InputError(f"The output or class is {output!r}. Give one of {classes or list(range(count))}.")

@@ -36,7 +36,9 @@ def solve_mip(incumbent: Incumbent, clock: Clock) -> float:
         for each, start in zip(region.inputs, region.starts, strict=False)
     }
     linear = len(goal.margins) == 1  # Or else the objective is the softmax's own probability.
-    embedding = embed(problem, predictor, entries, only="scores" if linear else "outputs")
+    # Tightening a large network by LP takes seconds, during which the clock is not looked at.
+    tighten = "lp" if sum(map(len, getattr(predictor.core, "layers", ()))) <= 300 else "linear"
+    embedding = embed(problem, predictor, entries, only="scores" if linear else "outputs", tighten=tighten)
     model, floor = embedding.model, incumbent.floor
     cost, places = np.zeros(model.num_columns), [model.column_names.index(name) for name in embedding.outputs]
     np.add.at(cost, places, goal.sign * (goal.margins[0] if linear else np.arange(len(places)) == goal.output))
@@ -59,7 +61,7 @@ def solve_mip(incumbent: Incumbent, clock: Clock) -> float:
         )
         incumbent.offer(region.columns(point), slack=TOLERANCE)
     if result.bound is None:
-        incumbent.unbounded = not clock.stopped and _unbounded(model, clock)
+        incumbent.unbounded = bool(np.isinf(region.upper - region.lower).any()) and _has_point(problem, clock)
         return np.inf
     bound = value_of(result.bound)
     if result.status == "optimal" and floor is None and result.objective is not None:
@@ -82,6 +84,5 @@ def _at_least(problem: Problem, least: float) -> Problem:
     )
 
 
-def _unbounded(problem: Problem, clock: Clock) -> bool:
-    """For a problem with no optimum: whether it has a point at all."""
-    return get_solver("scip").solve(Request(replace(problem, cost=0 * problem.cost), clock=clock)).x is not None
+def _has_point(problem: Problem, clock: Clock) -> bool:
+    return not clock.stopped and get_solver("scip").solve(Request(problem, clock=clock)).x is not None

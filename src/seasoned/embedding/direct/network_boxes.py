@@ -66,7 +66,7 @@ def _descend(
     for step in range(STEPS + 1):
         for at in range(size):
             factors[at] = at == size - 1
-        bound = charge(rows, prices, factors)
+        bound = charge(rows, prices, low, high, factors)
         for unit in range(len(bias) - 1, -1, -1):
             at = columns + unit
             if kind[unit] == RELU and low[at] < 0 < high[at]:

@@ -14,7 +14,7 @@ from seasoned.embedding.direct.region import Region
 from seasoned.embedding.direct.relaxation import IDENTITY, RELU, SOFTPLUS, Units, first_bounds
 from seasoned.embedding.direct.search import Child, Incumbent
 from seasoned.predictors import Layer, Network
-from seasoned.problem import Floats
+from seasoned.problem import Floats, Mask
 from seasoned.solvers import Clock
 
 MOST_INPUTS = 16  # The boxes needed grow exponentially with the inputs, and the nodes with the bent units.
@@ -27,6 +27,8 @@ SINGLE_STEPS = 16
 
 class NetworkSearch:
     """A node is a box as `network_boxes` has them, and whether it is due an LP."""
+
+    able = True
 
     def __init__(self, network: Network, region: Region, goal: Goal, clock: Clock) -> None:
         self.units, self.rows, self.clock = _with_objective(network, goal), region.rows, clock
@@ -62,7 +64,7 @@ class NetworkSearch:
         last = [due and place == len(boxes) - 1 for place in range(len(boxes))]
         return [Child(each[1, self.size - 1], (each.copy(), lp), lp) for each, lp in zip(boxes, last, strict=True)]
 
-    def _bent(self, box: Floats) -> Floats:
+    def _bent(self, box: Floats) -> Mask:
         (low, high), kind = box[:2, self.columns : self.size], self.units.kind
         return np.where(kind == RELU, (low < 0) & (high > 0), (kind != IDENTITY) & (low < high))
 

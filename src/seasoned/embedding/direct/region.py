@@ -71,8 +71,8 @@ class Region:
     def point_in(self, low: Floats, high: Floats) -> Floats | None:
         """A feasible point of the box, if rounding finds one. It keeps off the edges as far as the rows let it."""
         middle = low / 2 + high / 2 if self.anchor is None else np.clip(self.anchor, low, high)
-        if self.holds(x := np.where(self.integer, np.round(middle), middle)):
-            return x
+        if self.holds(rounded := np.where(self.integer, np.round(middle), middle)):
+            return rounded
         for share in (0.5, 0.98, 1):
             inner = [
                 side if share == 1 else np.where(self.integer, side, middle + share * (side - middle))
@@ -87,7 +87,7 @@ class Region:
 
     def bounded(self, core: TreeEnsemble | Network) -> Region | None:
         """The same with finite bounds, where the rows imply them or the predictor does not mind. None if empty."""
-        box, free = np.array([self.lower, self.upper]), ~self.matrix.any(axis=0)
+        box, free = np.array([self.lower, self.upper]), np.abs(self.matrix).sum(axis=0) == 0
         if (self.lower > self.upper).any():
             return None
         for side, column in np.argwhere(np.isinf(box)):

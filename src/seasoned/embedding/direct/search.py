@@ -16,7 +16,7 @@ from seasoned.problem import Floats
 from seasoned.solvers import Clock
 
 MOST_BYTES = 300e6  # Of open nodes. Beyond, the search goes depth first, which adds none for long.
-NOISE = 1e-10  # Values that differ by less than this share of their range count as equal.
+NOISE = 1e-12  # Values that differ by less than this share of their range count as equal.
 
 
 @dataclass
@@ -48,7 +48,7 @@ class Incumbent:
         """Whether these columns are feasible and the best so far."""
         if x is None or not self.region.holds(x := np.clip(x, self.region.lower, self.region.upper), slack):
             return False
-        value = self.goal.value(self.predictor.core.scores(self.region.codes(x)[None])[0])
+        value = self.goal.of_terms(self.goal.terms @ self.predictor.core.scores(self.region.codes(x)[None])[0])
         if value <= self.value:
             return False
         self.x, self.value = x, value
@@ -74,6 +74,7 @@ class Search(Protocol):
     root: tuple[Any, ...]
     lowest: float
     highest: float
+    able: bool
     suits: bool  # Whether it should do better than a MIP solver.
 
     def expand(self, node: Any, incumbent: Incumbent) -> list[Child]: ...

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seasoned.embedding.direct.boxes import ROUNDING
 from seasoned.embedding.direct.compiling import inner, kernel
 from seasoned.problem import Floats, Ints
 
@@ -43,7 +44,7 @@ def tableau(matrix: Floats, row_low: Floats, row_high: Floats, low: Floats, high
         centre = reach = noise = 0.0
         for j in range(width):
             centre += matrix[i, j] * middle[j]
-            noise += 1e-14 * abs(matrix[i, j] * middle[j])
+            noise += 2 * ROUNDING * abs(matrix[i, j] * middle[j])
             reach += abs(matrix[i, j]) * radius[j]
         least, most = row_low[i] - centre - noise, row_high[i] - centre + noise
         if least > -reach or most < reach:
@@ -63,7 +64,7 @@ def maximize(lp: Tableau, cost: Floats, enough: float) -> float:
 
     With a finite `enough`, it starts from the basis that an earlier call left, and gives up on reaching that much.
     """
-    table, basic, free, low, high, x, probe, middle, radius, _ = lp
+    table, basic, free, low, high, _, probe, middle, radius, _ = lp
     rows, width = len(basic), len(free)
     constant = scale = probe[-1] = 0.0
     for j in range(width):

@@ -46,7 +46,7 @@ def bound_box(
     direction, edges = np.zeros(2 * splits), forest.prices.reshape(2 * splits)
     bound, value, pace = np.inf, cutoff, 0.5
     for step in range(1, STEPS + 2):
-        total = _pick(cuts, rows, forest, cells, prices, picks)
+        total = _pick(cuts, rows, forest, cells, prices, low, high, picks)
         if total <= cutoff:
             return total, value, -1, False
         pace, bound = min(pace * 1.1, 2.0) if total < bound else pace * 0.85, min(bound, total)
@@ -76,11 +76,13 @@ def bound_box(
 
 
 @inner
-def _pick(cuts: Cuts, rows: Rows, forest: Forest, cells: Cells, prices: Floats, picks: Picks) -> float:
+def _pick(
+    cuts: Cuts, rows: Rows, forest: Forest, cells: Cells, prices: Floats, low: Floats, high: Floats, picks: Picks
+) -> float:
     """Let each tree and each feature choose, and return the bound."""
     (_, children, values, tolls, roots), (worth, gain, chosen, x) = forest, picks
     best, cost, borders, first = np.zeros(len(values)), np.zeros(len(x)), cells.border, cells.first
-    total = values[0, 0] + charge(rows, prices, cost)
+    total = values[0, 0] + charge(rows, prices, low, high, cost)
     for cell in range(first[-1]):
         gain[cell] = 0.0  # At first, what a cell earns more than the one before it.
     for split in range(1, len(values)):
@@ -167,7 +169,7 @@ def _choose_cut(forest: Forest, cells: Cells, share: Floats) -> tuple[int, bool]
         else:
             coded[cells.feature[split]] += price * 0.35
             if coded[cells.feature[split]] > most:
-                chosen, most = np.int64(forest.cut[split]), coded[cells.feature[split]]
+                chosen, most = forest.cut[split], coded[cells.feature[split]]
     for feature in range(len(cells.first) - 1):
         below = above = 0.0
         for cell in range(cells.first[feature], cells.first[feature + 1]):
@@ -175,7 +177,7 @@ def _choose_cut(forest: Forest, cells: Cells, share: Floats) -> tuple[int, bool]
         for cell in range(cells.first[feature], cells.first[feature + 1]):
             below += stake[cell]
             if stake[cell] > 0 and stake[cell] + 3 * min(below, above) > most:
-                chosen, right, most = np.int64(cells.cut[cell]), left[cell] < 0.5, stake[cell] + 3 * min(below, above)
+                chosen, right, most = cells.cut[cell], left[cell] < 0.5, stake[cell] + 3 * min(below, above)
             above = max(above - stake[cell], 0.0)
     return chosen, right
 

@@ -30,6 +30,10 @@ class Forest(NamedTuple):
     prices: Floats  # The multipliers of those two edges.
     roots: Ints
 
+    @property
+    def nbytes(self) -> int:
+        return sum(part.nbytes for part in self) // 2  # Two nodes share it.
+
 
 @kernel
 def restrict(cuts: Cuts, cut: int, right: bool, low: Floats, high: Floats) -> None:

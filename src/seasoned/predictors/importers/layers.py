@@ -15,7 +15,7 @@ PADDING, BEYOND = -1, -2
 
 
 def windows(
-    places: NDArray[Any], kernel: Sequence[int], strides: Any, pads: tuple[Any, Any], dilations: Any, ceil: bool
+    places: NDArray[Any], kernel: Any, strides: Any, pads: tuple[Any, Any], dilations: Any, ceil: bool
 ) -> NDArray[Any]:
     """The places in each window over the last axes, along a new last axis.
 
@@ -30,7 +30,7 @@ def windows(
     whole = [(0, 0)] * (places.ndim - rank)
     padded = np.pad(places, [*whole, *zip(before, after, strict=True)], constant_values=PADDING)
     padded = np.pad(padded, [*whole, *((0, stride) for stride in strides)], constant_values=BEYOND)
-    view = sliding_window_view(padded, tuple(reach), tuple(range(-rank, 0)))  # type: ignore[call-overload]
+    view: Any = sliding_window_view(padded, tuple(reach), tuple(range(-rank, 0)))
     starts = [slice(0, step * stride + 1, stride) for step, stride in zip(steps, strides, strict=True)]
     view = view[(..., *starts, *(slice(None, None, dilation) for dilation in dilations))]
     return view.reshape(*view.shape[:-rank], -1)

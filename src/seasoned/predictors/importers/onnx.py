@@ -55,7 +55,7 @@ def convert(model: Any, frame: Frame) -> Predictor:
     if any(node.op_type.startswith("TreeEnsemble") for node in nodes):
         return onnx_trees.convert(nodes, constants, frame, single)
     builder, versions = Graph(frame), {each.domain: each.version for each in model.opset_import}
-    values = constants | {"": None, inputs[0].name: builder.start(shape)}
+    values: dict[str, Any] = constants | {"": None, inputs[0].name: builder.start(shape)}
     for node in nodes:
         given = [values[name] for name in node.input]
         values.update(zip(node.output, _results(builder, node, given, versions), strict=False))
@@ -164,7 +164,8 @@ def _convolved(graph: Graph, x: Tensor, settings: dict[str, Any], weights: Any, 
 
 
 def _lstm(graph: Graph, settings: dict[str, Any], x: Tensor, on_input: Any, on_output: Any, *rest: Any) -> list[Tensor]:
-    bias, lengths, *states, peepholes = (*rest, *[None] * (5 - len(rest)))
+    optional: list[Any] = [*rest, *[None] * (5 - len(rest))]
+    bias, lengths, *states, peepholes = optional
     directions, size = len(on_input), on_output.shape[-1]
     usual = {"activations": ["Sigmoid", "Tanh", "Tanh"] * directions, "clip": None, "input_forget": 0, "layout": 0}
     whole = lengths is None or np.all(lengths == x.shape[0])

@@ -108,7 +108,7 @@ class Follower(TorchFunctionMode):
         x = self.tensor(args[0])
         match name:
             case "relu" | "sigmoid" | "tanh":
-                return [graph.activate(x, name)]  # type: ignore[arg-type]
+                return [graph.activate(x, name)]
             case "leaky_relu":
                 return [graph.activate(x, "relu", argument(1, "negative_slope", 0.01))]
             case "softmax":
