@@ -137,12 +137,15 @@ def optimize(case: Case):
 
 
 def timed(method: str, name: str, data: Path, cap: float | None, seed: int = 0) -> dict:
-    """Build and, with a `cap` in seconds, solve. A tiny model of the same kind goes first, to pay for the imports."""
+    """Build and, with a `cap` in seconds, solve. Other models go first, to pay for imports and compiled code."""
     warnings.simplefilter("ignore")
     build = globals()[method]
-    tiny = build(fit_case(f"{name.split('-')[0]}-{'2x4' if 'relu' in name else 2}/thermal", data))
-    if cap:
-        tiny(1)
+    kind = name.split("-")[0]
+    sizes = ["2"] if kind != "relu" else ["1x32", "2x32"] if method == "optimize" else ["2x4"]
+    for size in sizes:
+        solve = build(fit_case(f"{kind}-{size}/thermal", data, seed + 1))
+        if cap:
+            solve(1)
     case, started = fit_case(name, data, seed), time.perf_counter()
     solve = build(case)
     run = {"built": time.perf_counter() - started}

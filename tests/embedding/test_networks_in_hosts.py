@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hosts import ALL, MIP, Z3, Arrays, CpSat, Highs, Scip
 from pytest import approx
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
@@ -128,3 +128,18 @@ def test_the_nearest_point_of_a_class_is_on_its_side_of_the_boundary(host, table
     point = [user.value(each) for each in x]
     assert model.predict([point])[0]
     assert model.decision_function([point])[0] == approx(0, abs=1e-3)
+
+
+@pytest.mark.parametrize("place", range(3))
+def test_a_good_start_does_not_hide_a_better_probability_from_scip(place, table, grid, budgeted):
+    model = GradientBoostingClassifier(n_estimators=3, max_depth=2, random_state=0)
+    chances = model.fit(table[0], np.digitize(table[1], [-3, 1])).predict_proba(grid)[:, place]
+    user, (second, best) = Scip(), np.unique(chances)[-2:]
+    embedding = user.embed(model, budgeted(user), only="outputs")
+    user.model.setObjective(embedding.outputs[place], "maximize")
+    start, (row,) = user.model.createSol(), embedding.rows
+    for variable, value in zip(row.variables, row.sheet.completed(grid[chances == second][0]), strict=True):
+        start[variable] = value
+    user.model.addSol(start)
+    user.model.optimize()
+    assert user.model.getObjVal() == approx(best, abs=1e-6)

@@ -103,3 +103,17 @@ def test_scip_with_the_propagator_at_every_node_agrees_with_highs(seed, monkeypa
         found.append(user.value(embedding.outputs[0]))
     assert found[0] == approx(found[1], rel=1e-4)
     assert set(results) - {scip_neurons.SCIP_RESULT.DIDNOTFIND}
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_neurons_that_only_the_outputs_bound_makes_stable_are_held_to_their_side(seed):
+    model = random_network(seed, ["relu", "relu"], width=3)
+    wanted, found = np.quantile(sampled(model.core)[:, -1], 0.9) - 1e-3, []
+    for method in ("intervals", "lp"):
+        user = Highs()
+        x, output = [user.variable(-1, 1), user.variable(-1, 1)], user.variable(wanted, None)
+        user.embed(model, x, outputs=[output], tighten=method)
+        user.solve(x[0] - x[1], maximize=seed % 2)
+        assert model.predict([user.model.vals(x)])[0] == approx(user.value(output), abs=1e-6)
+        found.append(user.value(x[0] - x[1]))
+    assert found[0] == approx(found[1], abs=1e-3)

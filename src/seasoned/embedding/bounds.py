@@ -20,7 +20,7 @@ PAD = 1e-6  # A solver's optimum is trusted to this share of the range.
 
 
 def neuron_bounds(
-    sheet: Sheet, columns: Affine, network: Network, wanted: tuple[Floats, Floats], method: str
+    sheet: Sheet, columns: Affine, network: Network, wanted: Floats, method: str
 ) -> tuple[Floats, Floats]:
     """Bounds on the columns, and on each unit before its activation, where the scores lie within `wanted`."""
     starts, rank = network.starts, METHODS.index(method)
@@ -43,7 +43,7 @@ def neuron_bounds(
         if propagate(net, *tighter, targets[-affordable - 1 :], STEPS):  # If not, the solver will say so.
             low, high = tighter
     if by_solver:
-        _optimize_each(Layers.of(sheet.scratch(), columns, low, high), network, method == "mip")
+        _optimize_each(Layers.of(sheet.scratch(), columns, low, high, wanted), network, method == "mip")
     return low, high
 
 

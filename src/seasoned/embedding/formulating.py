@@ -136,11 +136,7 @@ class Formulation:
         return row
 
     def _units(self, sheet: Sheet, inputs: Inputs, network: Network, wanted: Floats) -> Layers:
-        linear = len(network.layers) == 1 and (self.only == "scores" or self.predictor.link.function == "identity")
-        if self.predictor.classes and self.only in (None, "class"):
-            linear &= Indicators in sheet.takes
-        relus = sheet.logical and self.predictor.link.function == "identity"
-        if not linear and not (relus and all(layer.activation == "relu" for layer in network.layers[:-1])):
+        if self._needs_bounds(sheet, network):
             read = np.zeros(network.starts[-1], bool)
             for layer in network.layers:
                 read[layer.weights.indices[layer.weights.data != 0]] = True
@@ -150,8 +146,16 @@ class Formulation:
         alike = columns.rows, columns.columns, columns.values, columns.constant, sheet.lower, sheet.upper, sheet.integer
         key = b"/".join(array.tobytes() for array in (*alike, wanted))
         if key not in self._bounds:
-            self._bounds[key] = neuron_bounds(sheet, columns, network, (wanted[0], wanted[1]), self.tighten)
-        return Layers.of(sheet, columns, *self._bounds[key])
+            self._bounds[key] = neuron_bounds(sheet, columns, network, wanted, self.tighten)
+        return Layers.of(sheet, columns, *self._bounds[key], wanted)
+
+    def _needs_bounds(self, sheet: Sheet, network: Network) -> bool:
+        """Every curve needs them, and so does a ReLU or a class unless the host can switch a row off."""
+        activations = {layer.activation for layer in network.layers[:-1]}
+        curved = self.only in (None, "outputs") and self.predictor.link.function != "identity"
+        chosen = self.only in (None, "class") and bool(self.predictor.classes)
+        switched = activations - {"relu"} if sheet.logical else activations
+        return bool(switched) or curved or (chosen and Indicators not in sheet.takes)
 
     def _scores_for(self, outputs: Floats) -> Floats:
         """Bounds on the scores that follow from these on the outputs, where the formulation is exact."""

@@ -51,8 +51,11 @@ class Row:
         return point
 
 
-def completed(x: Floats, places: Sequence[tuple[Row, Ints]]) -> Floats:
-    """`x` with each row's columns computed from its inputs. `places` gives where in `x` a row's columns are."""
+Places = Sequence[tuple[Row, Ints]]  # Rows, each with the place of its columns in a larger model.
+
+
+def completed(x: Floats, places: Places) -> Floats:
+    """`x` with each row's columns computed from its inputs."""
     x = x.copy()
     for row, own in places:
         x[own] = row.sheet.completed(x[own[: row.sheet.known]])

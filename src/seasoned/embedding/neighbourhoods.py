@@ -8,20 +8,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seasoned.embedding.handle import Embedding, Row
-from seasoned.embedding.solving import checked, places_in, solve_embedded
+from seasoned.embedding.handle import Embedding, Places
+from seasoned.embedding.solving import checked, places_in, solve_placed
 from seasoned.problem import Floats, Ints, Mask, Problem, Result
 from seasoned.problem.check import with_whole_bounds
 from seasoned.problem.result import relative_gap
-from seasoned.solvers import Clock, Limits, Request, Settings, default_solvers, get_solver
+from seasoned.solvers import Clock, Limits, Request, highs
 
 PROOF_SHARE = 0.2  # Of the time, for the whole problem: it gives the bound, and may settle the matter.
 STEP_SHARE = 0.04  # Of the time, at most, for one neighbourhood.
 FIRST_SIZE = 30  # Binaries that are free in the first neighbourhood of each kind.
-QUICK: dict[str, Settings] = {
-    "highs": {"mip_pscost_minreliable": 0, "mip_allow_restart": False},
-    "scip": {"separating": "fast"},
-}
+QUICK = {"mip_pscost_minreliable": 0, "mip_allow_restart": False, "mip_heuristic_run_feasibility_jump": False}
 
 
 def improve(
@@ -44,10 +41,9 @@ def improve(
     values = start.values if isinstance(start, Result) else start or {}
     first = checked(problem, search.places, np.array([values.get(name, 0.0) for name in problem.column_names]))
     first = search.first_point(clock.within(PROOF_SHARE * time_limit)) if first is None else first
-    # Without a solution there is no neighbourhood, so the solver goes on until it has one.
-    whole = solve_embedded(problem, embeddings, limits, clock.within(PROOF_SHARE * time_limit), first)
-    if whole.status == "unknown" and not clock.stopped:
-        whole = solve_embedded(problem, embeddings, limits, clock)
+    whole = solve_placed(problem, search.places, limits, clock.within(PROOF_SHARE * time_limit), first)
+    if whole.status == "unknown" and not clock.stopped:  # Without a solution there is no neighbourhood.
+        whole = solve_placed(problem, search.places, limits, clock, None)
     if whole.status == "feasible" and whole.x is not None:
         x = search.run(whole.x, whole.bound, clock)
         proved = relative_gap(problem.objective(x), whole.bound) <= gap
@@ -60,7 +56,7 @@ class Search:
     """Fixes most of the predictors' switches at the incumbent, and solves for the rest and for the user's columns."""
 
     problem: Problem
-    places: list[tuple[Row, Ints]]
+    places: Places
     limits: Limits
     random: np.random.Generator
 
@@ -89,12 +85,16 @@ class Search:
         for row, own in self.places:
             computed[own[np.concatenate([columns for columns, _ in row.sheet.rules])]] = True
         plain = np.flatnonzero(problem.matrix.per_row(computed[problem.matrix.columns] * 1.0) == 0)
-        x, _ = self._solve(replace(problem.with_rows(plain), cost=0 * problem.cost, blocks=()), clock, None)
+        own = replace(problem.with_rows(plain), cost=0 * problem.cost, blocks=())
+        x = highs.solve(Request(own, self.limits, clock)).x
         return None if x is None else checked(problem, self.places, x)
 
-    def _solve(self, problem: Problem, clock: Clock, start: Floats | None) -> tuple[Floats | None, bool]:
-        solver = default_solvers(problem)[0]
-        answer = get_solver(solver).solve(Request(problem, self.limits, clock, QUICK[solver], start))
+    def _solve(self, problem: Problem, clock: Clock, start: Floats) -> tuple[Floats | None, bool]:
+        if problem.blocks or all(row.network for row, _ in self.places):
+            result = solve_placed(problem, self.places, self.limits, clock, start)
+            return result.x, result.status == "optimal"
+        # Fixed switches rule out most leaves, and HiGHS loads and drops them far faster than SCIP.
+        answer = highs.solve(Request(problem, self.limits, clock, QUICK, start))
         return answer.x, answer.status == "optimal"
 
     def _fixed(self, x: Floats, kind: Callable[[Floats, Ints, Ints], Floats], size: int) -> Mask:

@@ -22,13 +22,14 @@ class Layers:
     values: Affine
     low: Floats
     high: Floats
+    assumed: bool  # Whether the bounds rest on those of the outputs too, and so do not follow from the inputs'.
     # Sheet columns that equal `max(factor * bounded + shift, floor)`, as (columns, places, factor, shift, floor).
     watched: list[tuple[Ints, Ints, Floats, Floats, Floats]] = field(default_factory=list)
 
     @classmethod
-    def of(cls, sheet: Sheet, columns: Affine, low: Floats, high: Floats) -> Layers:
+    def of(cls, sheet: Sheet, columns: Affine, low: Floats, high: Floats, wanted: Floats) -> Layers:
         """Each column is rescaled to run from 0 to 1, since solvers drop the weights of an input of size 1e9."""
-        units, width = cls(sheet, columns, low, high), (high - low)[: len(columns)]
+        units, width = cls(sheet, columns, low, high, bool(np.isfinite(wanted).any())), (high - low)[: len(columns)]
         places = np.flatnonzero((width > 0) & (width < np.inf) & (not sheet.logical))
         given, start, width = columns[places], low[places], width[places]
         shares = sheet.reals("share", 0, np.ones(len(places)), (given - start) * (1 / width), 1)
@@ -52,6 +53,8 @@ class Layers:
             above, below = rectified(self.sheet, z[unstable], low[unstable], high[unstable])
             slopes = np.select([low >= 0, high <= 0], [1, layer.leak])
             units = z * slopes + (above - below * layer.leak).sum(unstable, len(z))
+            if self.assumed:
+                self.sheet.require(z, np.where(low >= 0, 0, -np.inf), np.where(high <= 0, 0, np.inf))
             self._watch(above, places[unstable], 1, floor=0)
             self._watch(below, places[unstable], -1, floor=0)
         else:

@@ -15,7 +15,7 @@ from seasoned.predictors import Network
 from seasoned.problem import Floats
 
 STEPS = 3  # Of the Lagrangian, at a node.
-LONGEST_REST = 64  # Nodes. The rest doubles with each call that brings nothing.
+LONGEST_REST = 256  # Nodes. The rest doubles with each call that brings nothing.
 ROOM = 1e-6  # SCIP's bounds are true only to its tolerance.
 
 
@@ -46,10 +46,10 @@ class NeuronConstraint(pyscipopt.Prop):
             return {"result": SCIP_RESULT.DIDNOTRUN}
         results = {watch.run() for watch in self.watches}
         if SCIP_RESULT.CUTOFF in results:
-            self.rest = 0
+            self.rest //= 2
             return {"result": SCIP_RESULT.CUTOFF}
         moved = SCIP_RESULT.REDUCEDDOM in results
-        self.resting = self.rest = self.rest if moved else min(2 * self.rest + 1, LONGEST_REST)
+        self.resting = self.rest = min(self.rest + 1 if moved else 2 * self.rest + 1, LONGEST_REST)
         return {"result": SCIP_RESULT.REDUCEDDOM if moved else SCIP_RESULT.DIDNOTFIND}
 
 

@@ -26,6 +26,10 @@ LEAN = {
     "estimation/restarts/restartpolicy": "n",
     "misc/usesymmetry": 0,
     "conflict/enable": False,
+    "branching/relpscost/maxreliable": 2.0,
+    "branching/relpscost/maxproprounds": 0,
+    "branching/relpscost/probingbounds": False,
+    "timing/statistictiming": False,
 }
 # The LP of trees is too large for strong branching.
 LEAN_TREES = {
@@ -90,7 +94,7 @@ class Guide(pyscipopt.Heur):
         self.calls += 1
         if infeasible or self.calls < self.next_call or self.model.getLPSolstat() != pyscipopt.SCIP_LPSOLSTAT.OPTIMAL:
             return {"result": SCIP_RESULT.DIDNOTRUN}
-        self.next_call = self.calls + self.calls // 50  # Ever more rarely, as the search turns from finding to proving.
+        self.next_call = self.calls + self.calls // 5  # Ever more rarely, as the search turns from finding to proving.
         x = self.columns.values(None)
         x = completed(np.where(self.integer, np.round(x), x), self.places)
         found = self.cost @ x < self.best and self.columns.try_point(x)

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from seasoned.embedding.handle import Embedding, Row, completed
+from seasoned.embedding.handle import Embedding, Places, completed
 from seasoned.embedding.scip_plugins import assist_with
 from seasoned.errors import InputError
-from seasoned.problem import Floats, Ints, Problem, Result, Status
+from seasoned.problem import Floats, Problem, Result, Status
 from seasoned.problem.check import first_violation, snapped, with_whole_bounds
 from seasoned.solvers import Clock, Limits, Request, scip
 from seasoned.solvers.scip_blocks import variables_of
@@ -21,8 +21,11 @@ def solve_embedded(
     problem: Problem, embeddings: Sequence[Embedding], limits: Limits, clock: Clock, start: Floats | None = None
 ) -> Result:
     """`start` has values for the first columns, and the predictors give theirs."""
-    started, problem = time.monotonic(), with_whole_bounds(problem)
-    places = places_in(problem, embeddings)
+    return solve_placed(with_whole_bounds(problem), places_in(problem, embeddings), limits, clock, start)
+
+
+def solve_placed(problem: Problem, places: Places, limits: Limits, clock: Clock, start: Floats | None) -> Result:
+    started = time.monotonic()
     start = None if start is None else checked(problem, places, np.pad(start, (0, problem.num_columns - len(start))))
     parts = [row.sheet.part(row.prefix, lazy=True) for row, _ in places]
     late = {part.problem.row_names[at] for part in parts for at in np.flatnonzero(part.lazy).tolist()}
@@ -48,7 +51,7 @@ def solve_embedded(
     return Result(status, objective, answer.bound, x, problem.column_names, seconds, "SCIP", interrupted=interrupted)
 
 
-def places_in(problem: Problem, embeddings: Sequence[Embedding]) -> list[tuple[Row, Ints]]:
+def places_in(problem: Problem, embeddings: Sequence[Embedding]) -> Places:
     """Each row of inputs, with the problem's column for each of its own. A predictor comes after those it reads."""
     place = {name: column for column, name in enumerate(problem.column_names)}
     rows = [row for embedding in embeddings for row in embedding.rows]
@@ -58,7 +61,7 @@ def places_in(problem: Problem, embeddings: Sequence[Embedding]) -> list[tuple[R
     return sorted(places, key=lambda placed: placed[1].max())
 
 
-def checked(problem: Problem, places: Sequence[tuple[Row, Ints]], x: Floats) -> Floats | None:
+def checked(problem: Problem, places: Places, x: Floats) -> Floats | None:
     """The point if it is feasible; or else with the predictors' columns computed afresh, if it then is."""
     x = snapped(problem, x)
     if first_violation(problem, x, strict=False):

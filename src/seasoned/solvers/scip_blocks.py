@@ -71,5 +71,7 @@ def add_blocks(model: Any, problem: Problem, x: Sequence[Any]) -> None:
                     if sides != (None, None):
                         model.addCons(ExprCons(linear(block.matrix, row) + quadratic(block.products, terms), *sides))
             case Curves():
+                # With a solution in hand, SCIP 10.0's probing presolve cuts off better ones across nonlinear rows.
+                model.setParam("propagating/probing/maxprerounds", 0)
                 for argument, result in zip(block.arguments, block.results, strict=True):
                     model.addCons(CURVE_WEIGHT * (CURVES[block.function](x[argument]) - x[result]) == 0)
