@@ -1,6 +1,5 @@
 """The runs that the main table times. Each goes from the file to an answer, at the same gap."""
 
-import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +10,7 @@ import highspy
 import pyscipopt
 
 import seasoned
+from seasoned.playbook.racing import stragglers
 
 GAP = 1e-4
 
@@ -67,8 +67,8 @@ def time_playbook(playbook_path: Path, without: str | None, path: Path, cap: flo
 
 def wait_for_threads() -> None:
     """The losers of a race must not disturb the next run."""
-    for thread in set(threading.enumerate()) - {threading.current_thread()}:
-        thread.join()
+    for lane in stragglers():
+        lane.join()
 
 
 @cache

@@ -153,7 +153,8 @@ def test_a_recorded_history_is_learned_from_and_an_update_that_loses_leaves_the_
 def test_an_interrupted_learn_goes_on_from_its_journal(history, tmp_path, stop):
     output, journal = tmp_path / "daily.playbook", tmp_path / "daily.playbook.journal"
     shutil.copy(SAVED, output)
-    arguments = "learn", history, "-o", output, "--budget", "15s"
+    past = shutil.copytree(history, tmp_path / "past")
+    arguments = "learn", past, "-o", output, "--budget", "15s"
     with subprocess.Popen(command(*arguments), **PIPES) as process:
         assert wait_until(lambda: journal.exists() and journal.read_text().count("tuner/run") > 15)
         workers = children(process.pid)
@@ -162,7 +163,8 @@ def test_an_interrupted_learn_goes_on_from_its_journal(history, tmp_path, stop):
     assert wait_until(lambda: not any(map(is_running, workers)), 10)
     assert output.read_bytes() == SAVED.read_bytes()
 
+    shutil.copy(MODELS / "pulp_max.lp", past / "a.lp")  # Recorded meanwhile.
     done = run(*arguments)
     assert (done.returncode, "Going on from the journal" in done.stderr) == (0, True)
     assert seasoned.load(output).evidence.used == 8
-    assert list(tmp_path.iterdir()) == [output]
+    assert sorted(tmp_path.iterdir()) == [output, past]

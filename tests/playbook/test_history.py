@@ -33,11 +33,11 @@ def test_workers_record_side_by_side_and_go_on_past_a_bad_file(history, tmp_path
 
 
 @pytest.mark.parametrize(
-    ("names", "kept"),
-    [(["ship[New York]", "ship[Köln]"], ["ship[New_York]", "ship[Köln]"]), (["a b", "a_b"], ["x0", "x1"])],
+    ("title", "names", "kept"),
+    [("../a b", ["ship[New York]", "Köln"], ["ship[New_York]", "Köln"]), ("", ["a b", "a_b"], ["x0", "x1"])],
 )
-def test_a_model_whose_names_no_file_can_hold_is_recorded(tmp_path, names, kept):
-    problem = replace(problem_of([1, 2], [[1, 1]], row_lower=1), column_names=names, name="my model/../of today")
+def test_a_model_whose_names_no_file_can_hold_is_recorded(tmp_path, title, names, kept):
+    problem = replace(problem_of([1, 2], [[1, 1]], row_lower=1), column_names=names, name=title)
     result = seasoned.solve(problem, record=tmp_path)
     (path,) = tmp_path.glob("*.mps.gz")
     recorded = seasoned.read_model(path)
@@ -86,6 +86,14 @@ def test_an_update_follows_a_shift_and_forgets_the_old_family(history):
     new = seasoned.learn([history, *auctions], budget=8, update=old, tactics=())
     assert new.evidence.used == 6
     assert not new.solve(Auctions(items=20, bids=60).instance(7)).notes
+
+
+def test_retries_and_a_few_odd_models_do_not_unseat_a_playbook():
+    usual = [problem_of(np.arange(20) + n, np.ones((1, 20)), row_lower=1) for n in range(1, 9)]
+    odd = [problem_of([1, 2 + n], [[1, 1]], row_lower=1) for n in range(3)]
+    playbook = forced.playbook({}, {}, like=usual)
+    assert seasoned.learn([*usual, *odd], budget=10, update=playbook, tactics=()) is playbook
+    assert seasoned.learn([*usual, *usual[-1:] * 30], budget=10, update=playbook, tactics=()) is playbook
 
 
 def test_an_update_replaces_a_slow_plan_and_keeps_one_that_nothing_beats():

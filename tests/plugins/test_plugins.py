@@ -150,6 +150,10 @@ def test_pulp_is_told_how_it_ended_and_keeps_no_stale_value():
     assert (model.status, model.sol_status) == (pulp.LpStatusOptimal, pulp.LpSolutionIntegerFeasible)
 
 
+def test_another_solvers_word_for_no_time_limit_is_taken():
+    assert in_pulp(small()).solve(PulpSolver(msg=False, timeLimit=1e20)) == pulp.LpStatusOptimal
+
+
 def test_pulp_without_an_objective_or_without_anything():
     model = in_pulp(small(True))
     model.objective = None
@@ -157,8 +161,9 @@ def test_pulp_without_an_objective_or_without_anything():
     assert pulp.LpProblem().solve(PulpSolver(msg=False)) == pulp.LpStatusOptimal
 
 
-def test_pulp_options(passed):
-    in_pulp(small()).solve(PulpSolver(msg=False, gapRel=0.02, threads=2, record="kept", options=["sec 7", "seed=4"]))
+@pytest.mark.parametrize("listed", [["sec 7", "seed=4"], ["--tmlim", "7", "--seed", "4"], [("sec", 7), ("Seed", 4)]])
+def test_pulp_options(passed, listed):
+    in_pulp(small()).solve(PulpSolver(msg=False, gapRel=0.02, threads=2, record="kept", options=listed))
     assert passed == {
         "gap": 0.02,
         "threads": 2,

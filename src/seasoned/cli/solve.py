@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import os
+import sys
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -40,6 +42,7 @@ def solve(paths: tuple[str, ...], playbook: str | None, output: str | None, as_j
       seasoned solve today.lp --start yesterday.sol --time-limit 2m --log
       seasoned solve week/ --playbook daily.playbook --json --record past/
     """
+    from seasoned.playbook.racing import stragglers
     from seasoned.playbook.sources import find_sources
     from seasoned.problem.files import check_solution_path, solution_record
 
@@ -57,6 +60,9 @@ def solve(paths: tuple[str, ...], playbook: str | None, output: str | None, as_j
             seasoned.write_solution(result, output, model)
         if result.interrupted:
             click.echo("Interrupted: that is the best that was found so far.", err=True)
+    if stragglers():  # Python would wait for them, and everything has been written.
+        sys.stderr.flush()
+        os._exit(exit_code)
     click.get_current_context().exit(exit_code)
 
 

@@ -42,9 +42,8 @@ def solve_many(
         from seasoned.runs import Runner  # One model need not wait for these imports.
 
         with Runner(workers, threads=threads) as runner:
-            if runner.workers > 1:
-                yield from _side_by_side(runner, sources, playbook, options)
-                return
+            yield from _side_by_side(runner, sources, playbook, options)
+        return
     for source in sources:
         yield name_of(source), (result := _solve(source, playbook, options))
         if isinstance(result, Result) and result.interrupted:

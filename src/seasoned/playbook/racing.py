@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from functools import partial
 
@@ -16,6 +16,7 @@ from seasoned.playbook.proving import solve_by_default
 from seasoned.playbook.tactics import RoundedStart, Start
 from seasoned.solvers import default_solvers, get_solver
 
+LANE = "seasoned lane"
 MOST_LANES = 4  # The last one gets the threads that are left.
 HEAD_START = 0.1  # Seconds in which the first lane has the interpreter to itself, and most small solves end.
 LAST_WORDS = 0.25  # Seconds that the other lanes get to report their bounds, once the clock has stopped the first.
@@ -32,22 +33,30 @@ def race(attempt: Attempt, plan: Plan | None) -> None:
         team.append(Attempt(attempt.problem, own, clock, attempt.log and not number, team=team))
     attempt.team, usual = team, plan or Plan({"solver": default_solvers(attempt.problem)[0]})
 
-    def run(lane: Attempt, work: Callable[[Attempt], None], delay: float) -> Attempt:
-        if not decided.wait(delay):
-            lane.catch_up()
-            work(lane)
-        return lane
+    def run(lane: Attempt, work: Callable[[Attempt], None], future: Future[Attempt]) -> None:
+        try:
+            if not decided.wait(HEAD_START * (lane is not team[1])):
+                lane.catch_up()
+                work(lane)
+            future.set_result(lane)
+        except BaseException as error:
+            future.set_exception(error)
 
     works: list[Callable[[Attempt], None]] = [plan.finish if plan else solve_by_default]
     works += [partial(_improve_and_prove, usual, min(count - 2, 1))]
     works += [partial(_prove_otherwise, usual, number) for number in (0, 2)][: count - 2]
-    threads_of_race = ThreadPoolExecutor(count)
+    futures = [Future[Attempt]() for _ in works]
     try:
-        lanes = zip(team[1:], works, [0.0] + [HEAD_START] * (count - 1), strict=True)
-        _await_verdict(attempt, [threads_of_race.submit(run, *lane) for lane in lanes])
+        for arguments in zip(team[1:], works, futures, strict=True):
+            threading.Thread(target=run, args=arguments, name=LANE, daemon=False).start()
+        _await_verdict(attempt, futures)
     finally:
         decided.set()
-        threads_of_race.shutdown(wait=False)  # A solver may take a while to notice, and the answer need not wait.
+
+
+def stragglers() -> list[threading.Thread]:
+    """Lanes that have lost a race. A solver may take seconds to notice, and the answer does not wait for that."""
+    return [thread for thread in threading.enumerate() if thread.name == LANE]
 
 
 def _await_verdict(attempt: Attempt, futures: list[Future[Attempt]]) -> None:

@@ -36,7 +36,7 @@ def prepare_folder(folder: PathLike) -> None:
 
 def keep(problem: Problem, result: Result, folder: PathLike) -> None:
     """Write a model and its solution under a name that no other process can take, and that sorts by time."""
-    title = re.sub(r"[^\w-]+", "_", _stem(Path(problem.name)).name)[:40]
+    title = re.sub(r"[^\w-]+", "_", _stem(Path(Path(problem.name).name or "model")).name)[:40]
     stem = Path(folder, f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{title}-{secrets.token_hex(6)}")
     model, solution, problem = Path(f"{stem}.mps.gz"), Path(f"{stem}.json.gz"), _writable(problem)
     try:

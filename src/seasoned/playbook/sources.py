@@ -46,7 +46,10 @@ def find_sources(models: Any) -> list[Source]:
         elif isinstance(source, Problem):
             found.append(source)
         else:  # Model objects mostly share one name.
-            problem = as_problem(source)
+            try:
+                problem = as_problem(source)
+            except InputError as error:
+                raise InputError(f"Model {len(found) + 1}: {error}") from None
             found.append(replace(problem, name=f"{problem.name} {len(found) + 1}"))
     return found
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -60,6 +61,8 @@ def _arguments(options: Iterable[tuple[str, Any]]) -> dict[str, Any]:
         logger.warning("Seasoned ignores %s. It takes %s.", ", ".join(ignored), ", ".join(SPELLINGS))
     if arguments.get("threads") == 0:  # To other solvers: as many as you like.
         del arguments["threads"]
+    if isinstance(limit := arguments.get("time_limit"), int | float) and limit >= 1e12:  # And this: no limit.
+        arguments["time_limit"] = math.inf
     return arguments
 
 

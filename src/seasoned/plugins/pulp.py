@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import copy
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, Self
 
 import pulp
@@ -13,6 +16,8 @@ from seasoned.playbook.playbook import Playbook, as_playbook
 from seasoned.plugins.calls import solve_with
 from seasoned.problem import Result
 from seasoned.storage import PathLike
+
+NUMBER = re.compile(r"[\d.][\d.e+-]*")
 
 
 class PulpSolver(pulp.LpSolver):
@@ -38,11 +43,10 @@ class PulpSolver(pulp.LpSolver):
     def actualSolve(self, model: Any, **more: Any) -> int:
         linked = link(model)
         problem = linked.problem if self.mip else replace(linked.problem, integer=linked.problem.integer & False)
-        listed = (option.replace("=", " ").strip().partition(" ") for option in self.options)  # As "sec 10".
         named = {"playbook": self.playbook, "timeLimit": self.timeLimit, **self.optionsDict, **more}
         start = linked.held("varValue") if named.pop("warmStart", False) else None
         log_file = named.pop("logPath", None)
-        options = [*((key, value) for key, _, value in listed), *named.items()]
+        options = [*_pairs(self.options), *named.items()]
         self.result = solve_with(problem, options, start=start, duals=self.duals, show=self.msg, log_file=log_file)
         linked.load(self.result)
         if self.result.interrupted:
@@ -51,3 +55,13 @@ class PulpSolver(pulp.LpSolver):
 
     def actualResolve(self, model: Any, **more: Any) -> int:
         return self.actualSolve(model, **more)
+
+
+def _pairs(options: Iterable[Any]) -> Iterator[tuple[str, Any]]:
+    """From `["sec 10"]` as for CBC, `["--tmlim", "10"]` as for GLPK, or `[("TimeLimit", 10)]` as for Gurobi."""
+    for option, following in pairwise([*options, ""]):
+        if isinstance(option, tuple | list):
+            yield option[0], option[1]
+        elif not NUMBER.fullmatch(str(option)):
+            key, _, value = option.replace("=", " ").strip().partition(" ")
+            yield key, value or (following if NUMBER.fullmatch(str(following)) else "")

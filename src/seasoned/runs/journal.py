@@ -31,8 +31,9 @@ class Journal(Mapping[str, Any]):
         self._lock = threading.Lock()
         self._file: IO[bytes] | None = None
         self.full = False  # Whether a write has failed. What came before is still in the file.
+        self._header = (json.dumps({"journal": purpose}) + "\n").encode()
         if self.path:
-            self._file = self._open(self.path, (json.dumps({"journal": purpose}) + "\n").encode())
+            self._file = self._open(self.path, self._header)
 
     def __getitem__(self, key: str) -> Any:
         return self._entries[key]
@@ -48,6 +49,12 @@ class Journal(Mapping[str, Any]):
             self._entries[key] = value
             if self._file:
                 self._append(self._file, (json.dumps([key, value], default=_encode) + "\n").encode())
+
+    def clear(self) -> None:
+        with self._lock:
+            self._entries.clear()
+            if self._file:
+                self._file.truncate(len(self._header))
 
     def close(self, *, delete: bool = False) -> None:
         with self._lock:

@@ -146,6 +146,12 @@ def test_scip_blocks_before_and_after_its_own_solve():
     assert [before.objective, solved(model).objective] == approx([model.getObjVal()] * 2, abs=1e-4)
 
 
+def test_scip_implied_integers_are_whole():
+    model = pyscipopt.Model()
+    model.addCons(2 * model.addVar(vtype="M", ub=9, obj=-1) <= 5)
+    assert solved(model).objective == -2
+
+
 def test_scip_keeps_the_constant_inside_a_quadratic_row(tmp_path):
     model = pyscipopt.Model()
     x = model.addVar("x", ub=10, obj=-1)

@@ -96,7 +96,7 @@ def link(model: Any) -> Link:
         maximize=model.getObjectiveSense() == "maximize",
         lower=[variable.getLbOriginal() for variable in variables],
         upper=[variable.getUbOriginal() for variable in variables],
-        integer=[variable.vtype() in ("BINARY", "INTEGER") for variable in variables],
+        integer=[variable.isIntegral() for variable in variables],
         matrix=matrix,
         row_lower=lower,
         row_upper=upper,

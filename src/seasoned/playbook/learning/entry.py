@@ -42,7 +42,7 @@ def learn(
     """
     started = time.monotonic()
     # Workers import this package too, and need none of the tuner's libraries.
-    from seasoned.playbook.learning.history import fingerprint
+    from seasoned.playbook.learning.history import places_of_sample
     from seasoned.playbook.learning.stages import Learning
     from seasoned.playbook.learning.updating import Updating
     from seasoned.playbook.learning.workshop import Workshop
@@ -64,10 +64,10 @@ def learn(
             executor = stack.enter_context(clusters.cluster(cluster, workers, threads=limits.threads))
         runner = stack.enter_context(Runner(workers, threads=limits.threads, executor=executor))
         purpose = float(budget), limits, names, previous and previous.evidence.started
-        runner.journal = record = Journal(
-            journal, repr((*purpose, runner.machine, fingerprint(sources))) if journal else ""
-        )
+        runner.journal = record = Journal(journal, repr((*purpose, runner.machine)) if journal else "")
         stack.callback(record.close)
+        if not places_of_sample(sources, record):
+            record.clear()
         try:
             task = sources, limits, names, Workshop(runner, float(budget), started)
             return (Updating(previous, *task) if previous else Learning(*task)).playbook()

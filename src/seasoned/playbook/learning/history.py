@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,7 +15,7 @@ from seasoned.playbook.learning.workshop import Workshop
 from seasoned.playbook.recording import solution_beside
 from seasoned.playbook.sources import Source, name_of
 from seasoned.problem import Floats, Problem
-from seasoned.runs import Job
+from seasoned.runs import Job, Journal
 from seasoned.solvers.relaxation import LpSolution
 
 FEWEST, ENOUGH, MOST = 3, 8, 48
@@ -34,28 +33,26 @@ class Instance:
     observations: dict[str, Any] = field(default_factory=dict)  # By tactic.
 
 
-def fingerprint(sources: list[Source]) -> str:
-    """Changes when the history does."""
-    digest = hashlib.sha256()
-    for source in sources:
-        if isinstance(source, Problem):
-            digest.update(jobs.read(source)[1].encode())
-        elif (path := Path(source)).exists():
-            digest.update(repr((path.resolve(), path.stat().st_size, path.stat().st_mtime_ns)).encode())
-    return digest.hexdigest()
+def places_of_sample(sources: list[Source], journal: Journal) -> list[int] | None:
+    """Where the models of an interrupted run are now, unless one has changed. The folder may have grown since."""
+    if "sample" not in journal:
+        return None
+    places = {_stamp(source): place for place, source in enumerate(sources)}
+    return [places[stamp] for stamp in journal["sample"]] if places.keys() >= set(journal["sample"]) else None
 
 
-def read_sample(sources: list[Source], wanted: Sequence[int], workshop: Workshop) -> list[Instance]:
+def read_sample(sources: list[Source], wanted: Sequence[int], workshop: Workshop, most: int = MOST) -> list[Instance]:
     """Distinct models in the `wanted` order, as many as the budget can use. One that cannot be read is reported."""
-    runner = workshop.runner
-    order = runner.journal.get("sample") or wanted
-    resumed, read = "sample" in runner.journal, dict[int, Instance]()
+    runner, read = workshop.runner, dict[int, Instance]()
+    resumed = places_of_sample(sources, runner.journal)
+    order = resumed or wanted
 
     def reads() -> Iterator[tuple[int, Job]]:
         for place, index in enumerate(order):
             large = sum(instance.problem.num_nonzeros for instance in read.values()) > MOST_NONZEROS
             late = workshop.spent > READING_SHARE * workshop.budget and not resumed
-            if len(read) >= MOST or (len(read) >= ENOUGH and (late or large)) or not workshop.left:
+            enough = len(read) >= ENOUGH or place >= MOST  # The rest may all be copies.
+            if len(read) >= most or (enough and (late or large)) or not workshop.left:
                 return
             yield place, workshop.job(jobs.read, sources[index], seconds=workshop.budget / 3)
 
@@ -63,19 +60,29 @@ def read_sample(sources: list[Source], wanted: Sequence[int], workshop: Workshop
         for place, outcome in readers.run(reads()):
             if workshop.succeeded(outcome, "", name_of(source := sources[order[place]])):
                 problem, key, seconds = outcome.value
-                read[place] = Instance(key, problem, seconds, _given_solution(source, problem, workshop))
-    # A copy on both sides of the split would make the held-out figure a lie.
-    sample = list({read[place].key: read[place] for place in sorted(read)}.values())
+                # A copy on both sides of the split would make the held-out figure a lie.
+                if all(key != other.key for other in read.values()):
+                    read[place] = Instance(key, problem, seconds, _given_solution(source, problem, workshop))
+    places = sorted(read)[:most]
+    sample = [read[place] for place in places]
     if len(sample) < FEWEST:
         cause = f" {workshop.notes[0]}" if workshop.notes else ""
         remedy = "Give five or more" if workshop.left else "Give a larger budget"
         raise InputError(f"Only {len(sample)} different models could be read, which is too few. {remedy}.{cause}")
-    runner.journal["sample"] = [order[place] for place in sorted(read)]
+    runner.journal["sample"] = [_stamp(sources[order[place]]) for place in places]
     # The first reads of a worker include its imports.
     rate = float(np.median([instance.reading / (instance.problem.num_nonzeros + 1000) for instance in sample]))
     for instance in sample:
         instance.reading = rate * (instance.problem.num_nonzeros + 1000)
     return sample
+
+
+def _stamp(source: Source) -> str:
+    """Changes when the model does."""
+    if isinstance(source, Problem):
+        return jobs.read(source)[1]
+    path = Path(source).resolve()
+    return f"{path} {path.stat().st_size} {path.stat().st_mtime_ns}" if path.exists() else ""
 
 
 def _given_solution(source: Source, problem: Problem, workshop: Workshop) -> Floats | None:

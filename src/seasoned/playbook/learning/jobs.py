@@ -16,6 +16,7 @@ from seasoned.playbook.attempt import Attempt
 from seasoned.playbook.evidence import Run
 from seasoned.playbook.plan import Plan
 from seasoned.playbook.playbook import Playbook
+from seasoned.playbook.racing import stragglers
 from seasoned.playbook.solving import carry_out
 from seasoned.playbook.sources import Source, as_problem
 from seasoned.playbook.tactics import TACTICS, Example, Tactic
@@ -74,6 +75,8 @@ def solve(problem: Problem, plan: Plan, limits: Limits, cap: float, reading: flo
     note_first_solution()
     capped = attempt.verdict is None and allowed != limits.time_limit
     run = Run(time.monotonic() - started, attempt.status, attempt.objective, attempt.bound, capped)
+    for lane in stragglers():  # They must not slow down the next run.
+        lane.join()
     return {
         "run": asdict(run),
         "x": attempt.x,

@@ -17,7 +17,7 @@ from seasoned.playbook.sources import Source
 from seasoned.problem import Problem
 from seasoned.solvers import Limits
 
-FEWEST_RECENT, MOST_RECENT, NEWEST = 8, 24, 3
+FEWEST_RECENT, MOST_RECENT, NEWEST, SHIFTED = 8, 24, 3, 5
 STILL_GOOD = 0.7  # Of the speed-up that it was learned with.
 PATIENCE = 1.2  # Times the default solver's time, after which a run of the old plan has shown enough.
 
@@ -54,9 +54,11 @@ class Updating(Learning):
         # Files that were copied together have their times in any order, so within a minute the order given counts.
         order = sorted(range(len(sources)), key=lambda at: (written[at] > since, written[at] // 60, at), reverse=True)
         count = min(max(sum(when > since for when in written), FEWEST_RECENT), MOST_RECENT)
-        sample = read_sample(sources, order[:count], self._workshop)
-        today = Likeness.of([instance.problem for instance in sample[:NEWEST]])
-        return [instance for instance in sample if not today.difference(instance.problem)]
+        sample = read_sample(sources, order, self._workshop, count)
+        likenesses = Likeness.of([instance.problem for instance in sample[:NEWEST]]), self._previous.likeness
+        today, before = ([one for one in sample if not like.difference(one.problem)] for like in likenesses)
+        # A few odd models, such as somebody's tests, are not yet a shift.
+        return today if len(today) >= min(SHIFTED, len(before)) else before
 
 
 def _written(source: Source) -> float:
