@@ -6,12 +6,15 @@ python benchmarks/reach.py --data DATA [--time-limit 20] [CASE ...]
 import argparse
 from pathlib import Path
 
+from embedding import RUNS
 from embedding_cases import fit_case
 
 import seasoned
 
 MODELS = ("boosted-300", "boosted-1000", "relu-2x32", "relu-3x32", "relu-3x64")
 TABLES = ("thermal", "concrete", "wine")
+MEASURED = {name for _, name in RUNS}  # Beside the peers.
+CASES = [name for model in MODELS for table in TABLES if (name := f"{model}/{table}") not in MEASURED]
 WARM_UP = ("boosted-30/thermal", "relu-1x8/thermal", "relu-2x16/thermal")  # Each loads one compiled kernel.
 
 
@@ -23,7 +26,7 @@ def solved(name: str, data: Path, time_limit: float) -> seasoned.Result:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", default=[f"{model}/{table}" for model in MODELS for table in TABLES])
+    parser.add_argument("cases", nargs="*", default=CASES)
     parser.add_argument("--data", type=Path, required=True, help="the folder with concrete, wine and scc_thermal")
     parser.add_argument("--time-limit", type=float, default=20)
     arguments = parser.parse_args()

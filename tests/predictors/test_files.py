@@ -20,7 +20,8 @@ X = np.random.default_rng(0).normal(size=(100, 3))
 def files(tmp_path_factory):
     folder, y = tmp_path_factory.mktemp("models"), X.sum(axis=1)
     lightgbm.LGBMRegressor(n_estimators=2, verbose=-1).fit(X, y).booster_.save_model(folder / "model.txt")
-    xgboost.XGBRegressor(n_estimators=2, max_depth=2).fit(X, y).save_model(folder / "model.json")
+    for name in "model.json", "model.ubj":
+        xgboost.XGBRegressor(n_estimators=2, max_depth=2).fit(X, y).save_model(folder / name)
     forest = RandomForestRegressor(2, max_depth=2).fit(X, y)
     (folder / "model.onnx").write_bytes(skl2onnx.to_onnx(forest, X.astype(np.float32)).SerializeToString())
     as_predictor(forest).save(folder / "model.predictor")
@@ -42,7 +43,7 @@ def test_line_ends_and_a_byte_order_mark_change_nothing(name, files, tmp_path):
     assert (as_predictor(tmp_path / "copy").predict(X) == as_predictor(files / name).predict(X)).all()
 
 
-@pytest.mark.parametrize("name", ["model.txt", "model.json", "model.onnx", "model.predictor"])
+@pytest.mark.parametrize("name", ["model.txt", "model.json", "model.ubj", "model.onnx", "model.predictor"])
 def test_a_cut_or_damaged_file_is_refused_by_name_or_still_a_model(name, files, tmp_path):
     content, rng, refused = (files / name).read_bytes(), np.random.default_rng(0), 0
     for trial, place in enumerate(rng.integers(min(len(content), 1500), size=150)):

@@ -57,6 +57,7 @@ def piped(model, scaler=None, encoder=None):
 
 def assert_same_values(model, x, edges):
     predictor = as_predictor(model)
+    assert (predictor.predict(x.iloc[0][::-1]) == predictor.predict(x[:1])).all()
     rows, tolerance = edges(predictor, x), 1e-5 if predictor.float32 else 1e-9
     np.testing.assert_allclose(predictor.predict(rows[rows.columns[::-1]]), model.predict(rows), tolerance, tolerance)
 

@@ -91,14 +91,15 @@ class Predictor:
 
     def in_order(self, by_name: Any) -> list[Any]:
         """What a mapping or a table holds for each input. It may hold more."""
-        keys = {str(key).replace(" ", "_"): key for key in by_name} | {str(key): key for key in by_name}
+        given = by_name.keys()  # A row of a table would otherwise yield its values.
+        keys = {str(key).replace(" ", "_"): key for key in given} | {str(key): key for key in given}
         if missing := [name for name in self.names if name not in keys]:
             raise InputError(f"Nothing is given for the input {missing[0]}. Give all of {self.names}.")
         return [by_name[keys[name]] for name in self.names]
 
     def encode(self, samples: Any) -> NDArray[np.float64]:
         """Rows in the order of the inputs, or a table or a mapping by name, as the numbers that the core reads."""
-        if isinstance(samples, Mapping) or (hasattr(samples, "columns") and self.names != unnamed(len(self.inputs))):
+        if isinstance(samples, Mapping) or (hasattr(samples, "keys") and self.names != unnamed(len(self.inputs))):
             columns = [np.atleast_1d(np.asarray(column)) for column in self.in_order(samples)]
         else:
             rows = np.asarray(samples, object if self.core.levels.any() else None)

@@ -8,11 +8,10 @@ import re
 from collections.abc import Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from seasoned.errors import InputError
-from seasoned.predictors.importers import imported, lightgbm, xgboost
+from seasoned.predictors.importers import imported, lightgbm, ubjson, xgboost
 from seasoned.predictors.importers.frame import Frame
 from seasoned.predictors.predictor import Label, Predictor, load_predictor
 
@@ -54,9 +53,12 @@ def _read(content: bytes, path: Path, frame: Frame) -> Predictor:
             "this is a pickle or an archive, and opening one can run any code. Load it, and pass the model."
         )
     if re.match(rb"\{[LiUIl]", content):
-        content = _extra("xgboost").Booster(model_file=bytearray(content)).save_raw("json")
+        return xgboost.from_json(ubjson.loads(content), frame)
     if content.startswith(b"\x08"):
-        _extra("onnx")
+        try:
+            import_module("onnx")
+        except ImportError:
+            raise InputError('reading it needs ONNX. Run pip install ".[onnx]" in Seasoned\'s folder.') from None
         return import_module("seasoned.predictors.importers.onnx").from_file(path, frame)
     text = content.decode("utf-8-sig").replace("\r\n", "\n").lstrip()
     if text.startswith("tree"):
@@ -64,11 +66,3 @@ def _read(content: bytes, path: Path, frame: Frame) -> Predictor:
     if text.startswith("{") and "learner" in (saved := json.loads(text)):
         return xgboost.from_json(saved, frame)
     raise InputError(f"not a trained model. {FORMATS}")
-
-
-def _extra(name: str) -> ModuleType:
-    try:
-        return import_module(name)
-    except ImportError:
-        command = 'pip install ".[onnx]", in Seasoned\'s folder' if name == "onnx" else f"pip install {name}"
-        raise InputError(f"reading it needs {name}. Run {command}.") from None

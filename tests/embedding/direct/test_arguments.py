@@ -83,3 +83,8 @@ def test_an_input_needs_bounds_only_where_nothing_else_limits_it():
 def test_bad_arguments_are_refused_by_name(arguments, words):
     with pytest.raises(InputError, match=words):
         optimize(TREES, **{"bounds": NAMED} | arguments)
+
+
+def test_rows_that_only_number_theory_rules_out_go_to_the_mip():
+    best = optimize(LINE, (0, 1e6), constraints=([2, -2, 0], 1, 1), integrality=1, time_limit=20)
+    assert (best.status, best.solver) == ("infeasible", "SCIP")

@@ -236,3 +236,17 @@ def test_ctrl_c_returns_the_best_point_and_a_bound():
     best = optimize(hard("trees"), (-1, 1), time_limit=30)
     signal.signal(signal.SIGALRM, before)
     assert best.interrupted and best.status == "feasible" and best.bound > best.objective
+
+
+@pytest.mark.parametrize("kind", ["trees", "network"])
+def test_the_mip_agrees_on_categories_and_on_outputs_of_size_1e_minus_6(kind):
+    rng = np.random.default_rng(1)
+    if kind == "trees":
+        predictor = random_trees(rng, 6, 3, [np.linspace(-1, 1, 9)] * 2, [0, 0, 3])
+        predictor.core.value[:] *= 1e-6
+    else:
+        predictor = random_network(rng, [0, 0, 3], (5, 4, 1))
+        predictor.core.layers[-1].weights.data[:] *= 1e-6
+        predictor.core.layers[-1].bias[:] = 0
+    box, mip = (optimize(predictor, {"x0": (-1, 1), "x1": (-1, 1)}, method=method) for method in ("box", "mip"))
+    assert (mip.status, mip.objective) == ("optimal", approx(box.objective, rel=1e-5, abs=0))

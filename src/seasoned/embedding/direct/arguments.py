@@ -38,8 +38,7 @@ def read_region(predictor: Predictor, bounds: Any, constraints: Any, integrality
 
 def read_point(predictor: Predictor, point: Any, units: Any) -> tuple[Floats, Floats]:
     """The codes of one point, and the change in each input that counts as a distance of one."""
-    by_name = isinstance(point, Mapping) or hasattr(point, "columns")
-    codes = predictor.encode(point if by_name or np.shape(point)[:1] == (1,) else [point])
+    codes = predictor.encode(point if hasattr(point, "keys") or np.shape(point)[:1] == (1,) else [point])
     steps = np.ones(len(predictor.inputs))
     try:
         for place, step in units.items() if isinstance(units, Mapping) else [(None, units)]:

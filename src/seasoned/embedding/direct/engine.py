@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ from seasoned.solvers import Clock
 METHODS = ("auto", "box", "mip")
 # The search keeps its rows dense, and has no cuts or presolve for a hard integer program among them.
 MOST_ENTRIES, MOST_INTEGERS = 20_000, 40
+PATIENCE = 5000  # Nodes with no feasible point at all, after which the rows are taken to be such a program.
 
 
 @contextmanager
@@ -51,7 +53,11 @@ def maximize_over(incumbent: Incumbent, method: str, clock: Clock) -> tuple[floa
     if light or method == "box":
         incumbent.offer(region.point_in(region.lower, region.upper))
     if method == "box" or search.highest <= incumbent.cutoff or (method == "auto" and light and search.suits):
-        return branch_and_bound(search, incumbent, clock), "box search"
+        looks = itertools.count()
+        patient = clock.until(lambda: method == "auto" and incumbent.x is None and next(looks) > PATIENCE)
+        bound = branch_and_bound(search, incumbent, patient)
+        if clock.stopped or not patient.stopped:
+            return bound, "box search"
     return min(search.highest, _by_mip(incumbent, clock)), "SCIP"
 
 

@@ -50,7 +50,7 @@ class Goal:
         return self.sign * np.inf if rest >= 0 else value - self.sign * np.log(-np.expm1(rest))
 
     def output_at(self, value: float) -> float:
-        return float(self.link(self.sign * value))
+        return float(self.link(self.sign * value)) + 0.0  # The sum turns -0 into 0.
 
     def value_at(self, output: float) -> float:
         return float(self.sign * self.link.inverse(output))

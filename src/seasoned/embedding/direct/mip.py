@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from seasoned.embedding.direct.search import Incumbent
+from seasoned.embedding.direct.search import NOISE, Incumbent
 from seasoned.embedding.formulating import embed
 from seasoned.embedding.solving import solve_embedded
 from seasoned.problem import Problem, SparseRows
@@ -42,24 +42,21 @@ def solve_mip(incumbent: Incumbent, clock: Clock) -> float:
     model, floor = embedding.model, incumbent.floor
     cost, places = np.zeros(model.num_columns), [model.column_names.index(name) for name in embedding.outputs]
     np.add.at(cost, places, goal.sign * (goal.margins[0] if linear else np.arange(len(places)) == goal.output))
-    model, limits = replace(model, cost=cost, maximize=True), Limits(incumbent.gap if floor is None else 0.9)
+    # SCIP's tolerances are absolute, so a value of small range is scaled up to them.
+    unit = min(incumbent.noise / NOISE, 1) if linear and incumbent.noise > 1e-30 else 1
+    model, limits = replace(model, cost=cost / unit, maximize=True), Limits(incumbent.gap if floor is None else 0.9)
     if floor is not None:  # Counted from the floor, the gap ends the solve soon after any point above it.
-        model = _at_least(model, floor if linear else goal.sign * goal.output_at(floor))
+        model = _at_least(model, floor / unit if linear else goal.sign * goal.output_at(floor))
     result = solve_embedded(model, [embedding], limits, clock, incumbent.x)
     if result.status == "infeasible":
-        return -np.inf
+        return np.inf if floor is None and incumbent.x is not None else -np.inf  # A known point outranks its word.
 
     def value_of(objective: float) -> float:
-        return objective - model.offset if linear else goal.value_at(goal.sign * (objective - model.offset))
+        objective = unit * (objective - model.offset)
+        return objective if linear else goal.value_at(goal.sign * objective)
 
     if result.x is not None:
-        point = np.array(
-            [
-                each.code(given)
-                for each, given in zip(region.inputs, embedding.verified_point(result).values(), strict=True)
-            ]
-        )
-        incumbent.offer(region.columns(point), slack=TOLERANCE)
+        incumbent.offer(region.columns(predictor.encode(embedding.verified_point(result))[0]), slack=TOLERANCE)
     if result.bound is None:
         incumbent.unbounded = bool(np.isinf(region.upper - region.lower).any()) and _has_point(problem, clock)
         return np.inf
