@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hosts import ALL, Arrays, Cpmpy, CpSat, Highs, Pulp, Pyomo, Scip
+from hosts import ALL, Z3, Arrays, Cpmpy, CpSat, Highs, Pulp, Pyomo, Scip
 from pytest import approx
+from sklearn.neural_network import MLPRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 import seasoned
@@ -140,3 +141,13 @@ def test_a_wrong_answer_is_not_verified(model):
     embedding.outputs[0].value -= 0.01
     with pytest.raises(seasoned.SolverError, match="the predictor gives"):
         embedding.verified_point()
+
+
+def test_z3_bounds_are_read_through_long_sums_and_multiples(table):
+    model, user = MLPRegressor(hidden_layer_sizes=(1,), activation="tanh", max_iter=5).fit(*table), Z3()
+    parts = [user.variable(0, 1, True) for _ in range(1100)]
+    user.add(user.z3.And(*(part == 1 for part in parts)))
+    x = [sum(parts) - 1098, user.z3.ToReal(parts[0]) / 4 - 2 * parts[1], -parts[2] * 0.5]
+    embedding = user.embed(model, x)
+    assert user.model.check() == user.z3.sat
+    assert embedding.verified_point() == approx([2, -1.75, user.value(x[2])])

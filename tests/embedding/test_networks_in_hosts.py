@@ -1,14 +1,16 @@
 """Networks and classifiers in every host, against brute force and the framework's own `predict`."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hosts import ALL, MIP, Z3, Arrays, CpSat, Highs, Scip
 from pytest import approx
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from seasoned import InputError
 
@@ -143,3 +145,15 @@ def test_a_good_start_does_not_hide_a_better_probability_from_scip(place, table,
     user.model.addSol(start)
     user.model.optimize()
     assert user.model.getObjVal() == approx(best, abs=1e-6)
+
+
+@pytest.mark.parametrize("host", [Highs, Scip, CpSat])
+def test_a_pipeline_with_a_category(host, table):
+    data = pd.DataFrame({"size": table[0][:, 1], "kind": np.array(list("abc"))[table[0][:, 0].astype(int) % 3]})
+    encoder = make_column_transformer((OneHotEncoder(), ["kind"]), remainder="passthrough")
+    model, user = make_pipeline(encoder, *network(*table)).fit(data, table[1]), host()
+    embedding = user.embed(model, {"kind": user.variable(0, 2, True), "size": user.variable(0, 8, True)})
+    user.solve(embedding.outputs[0])
+    best = approx(model.predict(data).max(), abs=embedding.error_bound + 1e-6)
+    assert user.value(embedding.outputs[0]) / embedding.scale == best
+    assert model.predict(pd.DataFrame([embedding.verified_point(user.solution)]))[0] == best

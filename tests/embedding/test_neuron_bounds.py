@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from seasoned import Predictor
 from seasoned.embedding import scip_neurons
 from seasoned.embedding.bounds import METHODS
-from seasoned.embedding.neurons import Neurons, propagate
+from seasoned.embedding.neurons import neurons_of, propagate
 from seasoned.predictors import Input, Layer, Network
 
 
@@ -69,7 +69,7 @@ def test_propagation_keeps_every_point_that_meets_the_bounds(seed, activations, 
     low[:2], high[:2], low[-1] = -1, 1, np.quantile(values[:, -1], share, method="lower") - 1e-9
     high[3] = max(values[values[:, -1].argmax(), 3] + 1e-9, 0)
     kept = values[((low <= values) & (values <= high)).all(axis=1)]
-    assert propagate(Neurons.of(network), low, high, np.arange(2, len(low)), 10) or not len(kept)
+    assert propagate(neurons_of(network), low, high, np.arange(2, len(low)), 10) or not len(kept)
     assert (low - 1e-7 <= kept).all() and (kept <= high + 1e-7).all()
 
 

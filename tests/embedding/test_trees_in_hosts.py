@@ -185,3 +185,14 @@ def test_a_table_that_is_too_large_is_refused():
     with pytest.raises(InputError, match="Use the encoding 'diagram'"):
         user.embed(model, x, encoding="table")
     assert len(user.model.proto.variables) == 8
+
+
+@pytest.mark.parametrize("reach", [1e3, 1e6, 1e9])
+@pytest.mark.parametrize("host", MIP)
+def test_loose_bounds_do_not_let_an_input_leave_its_cell(host, reach):
+    model, user = staircase([0.2, 0.5, 0.8], [9.0, 5, 1, 3]), host()
+    x, other = user.variable(-reach, reach), user.variable(0, 0.1)
+    embedding = user.embed(model, [x])
+    user.limit(user.linear((1, x), (1, other)), lower=0.3001)
+    user.solve(embedding.outputs[0])
+    assert user.value(embedding.outputs[0]) == approx(5) == model.predict([[user.value(x)]])[0]

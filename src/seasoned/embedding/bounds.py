@@ -28,14 +28,14 @@ def neuron_bounds(
     if not rank or len(network.layers) == 1 or not np.isfinite(high - low).all():
         return low, high
     from seasoned.embedding.direct.relaxation import unit_bounds  # These two start Numba, which trees need not.
-    from seasoned.embedding.neurons import Neurons, propagate
+    from seasoned.embedding.neurons import neurons_of, propagate
 
     least, most = unit_bounds(network, low[: starts[0]], high[: starts[0]])
     low[starts[0] :], high[starts[0] :] = np.maximum(low[starts[0] :], least), np.minimum(high[starts[0] :], most)
     by_solver = rank > 2 and all(layer.activation == "relu" for layer in network.layers[:-1])
     if rank > 1:
         # For ReLUs, the LP gives the best bound that any prices could.
-        net, targets = Neurons.of(network), np.arange(starts[-2] if by_solver else starts[1], starts[-1])
+        net, targets = neurons_of(network), np.arange(starts[-2] if by_solver else starts[1], starts[-1])
         affordable = int(LAGRANGIAN_WORK / (4 * STEPS * (len(net.weights) + len(low))))
         tighter = low.copy(), high.copy()
         scores = slice(starts[-2], None)

@@ -17,7 +17,7 @@ from seasoned.problem.blocks import Indicators
 # As shares of the input's size. A solver cannot cross the gap within its tolerances. It can cross the inset, which
 # only keeps rounding from carrying a point at the edge of a cell over the threshold.
 GAP, INSET = 2e-6, 1e-9
-WIDE = 1e4  # Bounds this many times wider than the thresholds make too large a big-M, where there is a choice.
+WIDE = 100  # Bounds this many times wider than the thresholds make too large a big-M, where there is a choice.
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +37,8 @@ class Cells:
 
 def cut(sheet: Sheet, inputs: Inputs, feature: int, thresholds: Floats, rightward: bool) -> tuple[Cells, Ints]:
     """Returns the cells, and the switch of each threshold. `rightward`: the framework splits at values, not between."""
+    if Indicators not in sheet.takes:
+        inputs.require_bounds(np.arange(len(inputs.names)) == feature, "trees need in this host")
     value, lower, upper = inputs.values[feature], inputs.lower[feature], inputs.upper[feature]
     parts, (constant,) = inputs.denominators[feature], value.constant
     if parts:  # Thresholds with no value of the input between them are one cut.
@@ -49,16 +51,17 @@ def cut(sheet: Sheet, inputs: Inputs, feature: int, thresholds: Floats, rightwar
     switches = sheet.binaries("left", len(before), lambda x: inputs.at(x)[feature] <= before)
     cells = Cells(feature, np.append(lower, after), np.append(before, upper), switches.columns)
     reach = max(np.ptp(before), np.abs(before).max(), 1 / parts if parts else 0)
-    size = min(upper - lower, 4 * reach if reach > 1e-30 else upper - lower if upper - lower < np.inf else 1)
+    size = min(upper - lower, 4 * reach if reach > 1e-30 else np.inf)  # LightGBM writes 1e-35 for zero.
+    size = size if size < np.inf else 1
     sheet.switches.append((switches.columns, (value[[0] * len(before)] - (before + after) / 2) * (1 / size)))
 
     margins = np.zeros((2, len(before))) if sheet.logical else _margins(thresholds[kept], size, rightward, sheet.digits)
+    if sheet.digits < 12 and upper - lower > WIDE * size:  # Such a host writes files, whose 12 digits blur a big-M.
+        margins += 1e-11 * (upper - lower)
     low, high = _shrunk(cells, margins, parts)
     if parts:
         value = (value - constant) * parts
         low, high, size = np.round((low - constant) * parts), np.round((high - constant) * parts), size * parts
-    if Indicators not in sheet.takes:
-        inputs.require_bounds(np.arange(len(inputs.names)) == feature, "trees need in a linear model")
     factor = 1 if parts and size < 1e6 else scale_to(size, 10)
     _link(sheet, value, switches, low, high, 1 if sheet.logical else factor, high[-1] - low[0] > WIDE * size)
     return cells, switches.columns[places]

@@ -24,8 +24,8 @@ from seasoned.errors import InputError
 from seasoned.modellers import package_of
 from seasoned.modellers.hosts import Host, host_of
 from seasoned.modellers.hosts.protocol import Conjunctions, Diagram, Table
-from seasoned.predictors import Network, Predictor, TreeEnsemble, as_predictor
-from seasoned.problem import Floats
+from seasoned.predictors import Link, Network, Predictor, TreeEnsemble, as_predictor
+from seasoned.problem import Floats, Ints
 from seasoned.problem.blocks import Curves, Indicators
 
 ENCODINGS = {"rules": Conjunctions, "table": Table, "diagram": Diagram}
@@ -118,11 +118,7 @@ class Formulation:
             leaves = Leaves.of(sheet, inputs, core, predictor.float32)
             row.cells, scores = leaves.cells, tree_scores(sheet, inputs, core, leaves, str(self.encoding), self.unit)
         else:
-            wanted = np.full((2, core.num_scores), [[-np.inf], [np.inf]])
-            if self.only == "scores" or not predictor.classes:
-                wanted[:, places] = np.array(sheet.span(tied)) / self.unit
-                wanted = self._scores_for(wanted)
-            units = self._units(sheet, inputs, core, wanted)
+            units = self._units(sheet, inputs, core, self._wanted_scores(core, places, sheet.span(tied)))
             scores = units.scores(core, self._tolerance(UNIT_TOLERANCE), self.unit)
             row.network = (core, units)
         row.parts["scores"] = scores
@@ -157,14 +153,15 @@ class Formulation:
         switched = activations - {"relu"} if sheet.logical else activations
         return bool(switched) or curved or (chosen and Indicators not in sheet.takes)
 
-    def _scores_for(self, outputs: Floats) -> Floats:
-        """Bounds on the scores that follow from these on the outputs, where the formulation is exact."""
-        link, layers = self.predictor.link, getattr(self.predictor.core, "layers", ())[:-1]
-        plain = self.only == "scores" or link.function == "identity"
-        smooth = not plain or any(layer.activation != "relu" for layer in layers)
-        if self.host.integral or link.function == "softmax" or (smooth and self._tolerance(1)):
-            return np.full(outputs.shape, [[-np.inf], [np.inf]])
-        return outputs if self.only == "scores" else link.inverse(outputs)
+    def _wanted_scores(self, network: Network, places: Ints, span: tuple[Floats, Floats]) -> Floats:
+        """Bounds on the scores that follow from a span of some outputs, where the formulation is exact."""
+        wanted = np.full((2, network.num_scores), [[-np.inf], [np.inf]])
+        link = Link() if self.only == "scores" else self.predictor.link
+        smooth = link.function != "identity" or any(layer.activation != "relu" for layer in network.layers[:-1])
+        one_each = link.function != "softmax" and (self.only == "scores" or not self.predictor.classes)
+        if one_each and not self.host.integral and not (smooth and self._tolerance(1)):
+            wanted[:, places] = link.inverse(span)
+        return wanted
 
     def _tolerance(self, usual: float) -> float | None:
         return self.tolerance or (None if Curves in self.host.takes else usual)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -74,30 +75,30 @@ class Embedding:
     def __repr__(self) -> str:
         return f"<Embedding of {self.predictor!r} in {self.host.label}, error bound {self.error_bound:.2g}>"
 
-    @property
+    @cached_property
     def outputs(self) -> Any:
         """A regressor's values, or a classifier's probabilities (its scores, where it has none); or the `only` part."""
         return self._variables(self.rows[0].main)
 
-    @property
+    @cached_property
     def scores(self) -> Any:
         """Before the link function. Two classes may share one score, which is positive for the second."""
         return self._variables("scores")
 
-    @property
+    @cached_property
     def probabilities(self) -> Any:
         if not self.predictor.has_probabilities:
             raise InputError("This predictor gives no probabilities. Use its outputs or its scores.")
         return self._variables("outputs")
 
-    @property
+    @cached_property
     def is_class(self) -> dict[Any, Any]:
         """For each class by its label, a binary variable that is 1 when it is the predicted one."""
         if not self.predictor.classes:
             raise InputError("This predictor is a regressor, and has no classes. Use its outputs.")
         return dict(zip(self.predictor.classes, self._variables("class").T, strict=True))
 
-    @property
+    @cached_property
     def error_bound(self) -> float:
         """How far an output may be from the predictor's own, in the predictor's units. 0 where it is exact."""
         return max(float(row.sheet.error_of(row.parts[row.main]).max()) for row in self.rows)

@@ -60,8 +60,9 @@ class Reader:
         if len(empty := np.flatnonzero(lower > upper)):
             raise InputError(f"The variable {self.variables[empty[0]]} has no value within its bounds. Correct them.")
         sheet = Sheet(lower, upper, integer > 0, self.host.takes, self.host.integral, self.host.digits)
-        # The formulation holds only within these bounds, so it must not outlive them if they are widened later.
-        sheet.require(Affine.of_columns(np.arange(sheet.known)), lower, upper)
+        # The formulation holds only within these bounds, which may be widened later. Assertions cannot be.
+        if not sheet.symbolic:
+            sheet.require(Affine.of_columns(np.arange(sheet.known)), lower, upper)
         return sheet
 
 

@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -15,31 +14,20 @@ from seasoned.embedding.direct.relaxation import IDENTITY, RELU, SIGMOID, SQUARE
 from seasoned.predictors import Network
 from seasoned.problem import Floats, Ints
 
+COLUMN = -1  # Its kind, which `activate` takes for the identity.
 SLACK = 1e-9  # Each derived bound gives way by this share, for the rounding in its sums.
 DEFLECTION = 0.5
 
 
-class Neurons(NamedTuple):
-    """`Units`, after one linear unit that reads nothing for each column, so that a place indexes every array."""
-
-    starts: Ints
-    sources: Ints
-    weights: Floats
-    bias: Floats
-    kind: Ints
-    leak: Floats
-    first: int  # The place of the first real unit.
-
-    @classmethod
-    def of(cls, network: Network) -> Neurons:
-        units, first = Units.of(network), int(network.starts[0])
-        starts, kind = np.pad(units.starts, (first, 0)), np.pad(units.kind, (first, 0), constant_values=IDENTITY)
-        bias, leak = np.pad(units.bias, (first, 0)), np.pad(units.leak, (first, 0))
-        return cls(starts, units.sources, units.weights, bias, kind, leak, first)
+def neurons_of(network: Network) -> Units:
+    """Its units, after one for each column that reads nothing, so that one place indexes every array."""
+    units, room = Units.of(network), (int(network.starts[0]), 0)
+    padded = {name: np.pad(getattr(units, name), room) for name in ("starts", "bias", "leak")}
+    return units._replace(**padded, kind=np.pad(units.kind, room, constant_values=COLUMN))
 
 
 @njit(cache=True)
-def propagate(net: Neurons, low: Floats, high: Floats, targets: Ints, steps: int) -> bool:
+def propagate(net: Units, low: Floats, high: Floats, targets: Ints, steps: int) -> bool:
     """Sweep, bound each target by `steps` of the Lagrangian, and sweep again. False if no point is left."""
     if not _sweep(net, low, high):
         return False
@@ -60,7 +48,7 @@ def _preimage(kind: int, leak: float, least: float, most: float) -> tuple[float,
         return least if least > 0 else -np.inf, max(most, 0)
     if kind == SQUARE:
         return -math.sqrt(max(most, 0)), math.sqrt(max(most, 0))
-    if kind == IDENTITY:
+    if kind in (IDENTITY, COLUMN):
         return least, most
     stretch = 2 if kind == SIGMOID else 1
     least, most = stretch * least - (stretch - 1), stretch * most - (stretch - 1)
@@ -72,11 +60,11 @@ def _preimage(kind: int, leak: float, least: float, most: float) -> tuple[float,
 
 
 @njit(cache=True)
-def _sweep(net: Neurons, low: Floats, high: Floats) -> bool:
+def _sweep(net: Units, low: Floats, high: Floats) -> bool:
     """Interval arithmetic through each neuron, forwards and then backwards."""
-    count = len(low)
+    count, first = len(low), (net.kind == COLUMN).sum()
     least, most, bottom, top = low.copy(), high.copy(), net.bias.copy(), net.bias.copy()
-    for unit in range(net.first, count):
+    for unit in range(first, count):
         size = abs(net.bias[unit])
         for entry in range(net.starts[unit], net.starts[unit + 1]):
             one, other = net.weights[entry] * least[net.sources[entry]], net.weights[entry] * most[net.sources[entry]]
@@ -122,7 +110,7 @@ def _peak(kind: int, leak: float, gain: float, price: float, low: float, high: f
 
 
 @njit(cache=True)
-def _lagrangian(net: Neurons, low: Floats, high: Floats, target: int, sign: float, steps: int) -> None:
+def _lagrangian(net: Units, low: Floats, high: Floats, target: int, sign: float, steps: int) -> None:
     """Lombardi and Gualandi (2016): bound `sign` times the target with each neuron's sum priced, and not enforced.
 
     That leaves one problem of one variable for each column and each neuron. Deflected subgradient steps lower the
@@ -132,12 +120,12 @@ def _lagrangian(net: Neurons, low: Floats, high: Floats, target: int, sign: floa
     prices[target] = sign
     best, other_end = (high[target], low[target]) if sign > 0 else (-low[target], -high[target])
     linear = (net.kind == IDENTITY) | (low >= high) | ((net.kind == RELU) & ((low >= 0) | (high <= 0)))
-    pace, lowest = 0.2, np.inf
+    first, pace, lowest = (net.kind == COLUMN).sum(), 0.2, np.inf
     for step in range(steps + 1):
         gains, bound, size = np.zeros(target + 1), 0.0, 0.0
         for unit in range(target, -1, -1):
             kind, leak, span = net.kind[unit], net.leak[unit], high[unit] - low[unit]
-            if net.first <= unit < target and (step == 0 or linear[unit]):
+            if first <= unit < target and (step == 0 or linear[unit]):
                 rise = activate(kind, leak, high[unit]) - activate(kind, leak, low[unit])
                 prices[unit] = gains[unit] * rise / span if span > 0 else 0.0
             peak, places[unit] = _peak(kind, leak, gains[unit], prices[unit], low[unit], high[unit])
@@ -151,7 +139,7 @@ def _lagrangian(net: Neurons, low: Floats, high: Floats, target: int, sign: floa
         room = bound - other_end
         if room < 0:
             break
-        for column in range(net.first):  # A column far from its best end would cost more than there is room for.
+        for column in range(first):  # A column far from its best end would cost more than there is room for.
             if gains[column] > 0:
                 low[column] = max(low[column], high[column] - room / gains[column])
             elif gains[column] < 0:
@@ -160,9 +148,9 @@ def _lagrangian(net: Neurons, low: Floats, high: Floats, target: int, sign: floa
             total = net.bias[unit]
             for entry in range(net.starts[unit], net.starts[unit + 1]):
                 total += net.weights[entry] * values[net.sources[entry]]
-            if unit >= net.first and linear[unit]:
+            if unit >= first and linear[unit]:
                 places[unit] = total
-            elif unit >= net.first:
+            elif unit >= first:
                 direction[unit] = DEFLECTION * direction[unit] + (1 - DEFLECTION) * (total - places[unit])
             if net.kind[unit] == RELU and linear[unit]:
                 values[unit] = places[unit] * (1 if low[unit] >= 0 else net.leak[unit])

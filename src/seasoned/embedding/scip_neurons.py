@@ -10,7 +10,7 @@ import pyscipopt
 from pyscipopt import SCIP_PROPTIMING, SCIP_RESULT
 
 from seasoned.embedding.networks import Layers
-from seasoned.embedding.neurons import Neurons, propagate
+from seasoned.embedding.neurons import neurons_of, propagate
 from seasoned.predictors import Network
 from seasoned.problem import Floats
 
@@ -57,7 +57,7 @@ class _Watch:
     """One network, and SCIP's variables that each equal `max(factor * value + shift, floor)` for a value of it."""
 
     def __init__(self, model: Any, network: Network, layers: Layers, own: Sequence[Any]) -> None:
-        self.model, self.net, self.layers = model, Neurons.of(network), layers
+        self.model, self.net, self.layers = model, neurons_of(network), layers
         self.scores = np.arange(*network.starts[-2:])
         columns, *mapping = map(np.concatenate, zip(*layers.watched, strict=True))
         variables = [model.getTransformedVar(own[column]) for column in columns]

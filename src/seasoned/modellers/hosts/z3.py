@@ -44,7 +44,7 @@ class Adapter(Host):
         for fact in facts:  # Grows while it is walked.
             if z3.is_and(fact):
                 facts += fact.children()
-            elif z3.is_app(fact) and fact.decl().kind() in LIMITS and z3.is_arith(fact.arg(0)):
+            elif z3.is_app(fact) and fact.decl().kind() in LIMITS and all(map(_is_simple, fact.children())):
                 terms, constant = _linear(fact.arg(0) - fact.arg(1))
                 if len(terms) == 1 and (factor := terms[0][1]):
                     below, above = LIMITS[fact.decl().kind()][:: 1 if factor > 0 else -1]
@@ -82,6 +82,10 @@ class Adapter(Host):
         return values and [z3.is_true(value) if z3.is_bool(value) else _number(value) for value in values]
 
 
+def _is_simple(side: Any) -> bool:
+    return bool(z3.is_arith(side) and side.num_args() <= 1)
+
+
 def _number(value: Any) -> float:
     value = value.approx(20) if z3.is_algebraic_value(value) else value
     return float(value.as_long() if z3.is_int_value(value) else value.as_fraction())
@@ -89,22 +93,28 @@ def _number(value: Any) -> float:
 
 def _linear(expression: Any) -> tuple[list[tuple[Any, float]], float]:
     """Whatever is not a sum or a multiple serves as a variable."""
-    if z3.is_int_value(expression) or z3.is_rational_value(expression):
-        return [], _number(expression)
-    kind = expression.decl().kind()
-    if kind not in (z3.Z3_OP_ADD, z3.Z3_OP_SUB, z3.Z3_OP_UMINUS, z3.Z3_OP_TO_REAL, z3.Z3_OP_MUL, z3.Z3_OP_DIV):
-        return [(expression, 1)], 0
-    parts = [_linear(child) for child in expression.children()]
-    factors = [-1.0 if kind == z3.Z3_OP_UMINUS else 1.0] + [-1.0 if kind == z3.Z3_OP_SUB else 1.0] * (len(parts) - 1)
-    if kind in (z3.Z3_OP_MUL, z3.Z3_OP_DIV):
-        first, *rest = sorted(parts, key=lambda part: not part[0]) if kind == z3.Z3_OP_MUL else parts
-        product = math.prod(constant for _, constant in rest)
-        if any(terms for terms, _ in rest) or not product:
-            return [(expression, 1)], 0
-        parts, factors = [first], [product if kind == z3.Z3_OP_MUL else 1 / product]
-    weighted = list(zip(factors, parts, strict=True))
-    terms = [(variable, factor * value) for factor, (terms, _) in weighted for variable, value in terms]
-    return terms, sum(factor * constant for factor, (_, constant) in weighted)
+    terms, constant, pending = [], 0.0, [(expression, 1.0)]
+    while pending:  # Python's `sum` nests as deep as it has terms, which is too deep for recursion.
+        part, factor = pending.pop()
+        kind, children = part.decl().kind(), part.children()
+        numbers = [_numeral(child) for child in children] if kind in (z3.Z3_OP_MUL, z3.Z3_OP_DIV) else []
+        if z3.is_int_value(part) or z3.is_rational_value(part):
+            constant += factor * _number(part)
+        elif kind in (z3.Z3_OP_ADD, z3.Z3_OP_SUB, z3.Z3_OP_UMINUS, z3.Z3_OP_TO_REAL):
+            pending.append((children[0], -factor if kind == z3.Z3_OP_UMINUS else factor))
+            pending += [(child, -factor if kind == z3.Z3_OP_SUB else factor) for child in children[1:]]
+        elif kind == z3.Z3_OP_MUL and numbers.count(None) == 1:
+            pending.append((children[numbers.index(None)], factor * math.prod(n for n in numbers if n is not None)))
+        elif kind == z3.Z3_OP_DIV and numbers[1]:
+            pending.append((children[0], factor / numbers[1]))
+        else:
+            terms.append((part, factor))
+    return terms, constant
+
+
+def _numeral(expression: Any) -> float | None:
+    value = z3.simplify(expression)
+    return _number(value) if z3.is_int_value(value) or z3.is_rational_value(value) else None
 
 
 def _sides(variables: list[Any], values: list[float], lower: float | None, upper: float | None) -> list[Any]:
