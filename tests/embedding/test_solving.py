@@ -80,3 +80,9 @@ def test_improve_reports_an_infeasible_problem(table):
     embedding = user.embed(MODELS["trees"]().fit(*table), [user.variable(0, 8) for _ in range(3)])
     user.limit(embedding.outputs[0], lower=100)
     assert seasoned.improve(user.aim(embedding.outputs[0]), [embedding]).status == "infeasible"
+
+
+def test_improve_reports_an_unbounded_problem(table):
+    user = Arrays()
+    embedding = user.embed(MODELS["trees"]().fit(*table), [user.variable(0, 8) for _ in range(3)])
+    assert seasoned.improve(user.aim(user.variable(0, None)), [embedding]).status == "unbounded"

@@ -85,8 +85,8 @@ class Search:
         for row, own in self.places:
             computed[own[np.concatenate([columns for columns, _ in row.sheet.rules])]] = True
         plain = np.flatnonzero(problem.matrix.per_row(computed[problem.matrix.columns] * 1.0) == 0)
-        own = replace(problem.with_rows(plain), cost=0 * problem.cost, blocks=())
-        x = highs.solve(Request(own, self.limits, clock)).x
+        users = replace(problem.with_rows(plain), cost=0 * problem.cost, blocks=())
+        x = highs.solve(Request(users, self.limits, clock)).x
         return None if x is None else checked(problem, self.places, x)
 
     def _solve(self, problem: Problem, clock: Clock, start: Floats) -> tuple[Floats | None, bool]:

@@ -43,6 +43,8 @@ def solve_placed(problem: Problem, places: Places, limits: Limits, clock: Clock,
     status: Status = "unknown" if x is None else "feasible"
     if x is None and answer.status == "infeasible":
         status = "infeasible"
+    elif x is not None and answer.status == "no_optimum":
+        status, x = "unbounded", None
     elif x is not None and answer.x is not None and answer.status == "optimal":
         lost = problem.sign * (problem.objective(x) - (claimed := problem.objective(answer.x)))
         status = "optimal" if lost <= 1e-6 * max(abs(claimed), 1) else status
