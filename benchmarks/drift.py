@@ -18,7 +18,7 @@ from seasoned.problem import Problem
 
 # What comes and goes in each recurring family, as the pattern that finds its number in a column's name.
 ENTITIES = {"unit-commitment": r"[a-z]+_(\d+)", "data-centre": r"place_(\d+)", "forest": r"[a-z]+_(\d+)_?(\d*)"}
-SHIFT_HOURS = 6
+SHIFT_HOURS, SAMPLE = 6, 5
 
 
 def generic(problem: Problem, rng: np.random.Generator) -> Problem:
@@ -44,7 +44,8 @@ def main() -> None:
     print("| Family | Drift | Default | Playbook | Speed-up | Share kept |\n|---|---|---|---|---|---|")
     for name in [name for name in ENTITIES if name in arguments.families]:
         family = main_job.Family(name, arguments, journal)
-        solver, originals = family.default, family.unseen
+        solver = family.default
+        family.unseen = originals = family.unseen[:SAMPLE]
         method, playbook = family.method("playbook"), family.path("playbook")
         clean, default = family.gains()[0], family.seconds(solver)
         drifts = {

@@ -19,7 +19,7 @@ from seasoned.playbook.solver_options import LEAN_HIGHS, preset
 from seasoned.runs import Job, Runner
 from seasoned.solvers import Clock
 
-CAP = 20.0
+CAP = 5.0
 PLANS = {
     "No playbook": {},
     "Held rows in a loop, and a nearest start": {"lazy_rows": "loop", "nearest_start": "sub-mip"},
@@ -61,7 +61,7 @@ def main() -> None:
     with Runner() as runner:
         for plan, choices in PLANS.items():
             jobs = [
-                (name, Job(exactness.outcome, (folder / f"{name}.mps.gz", optimum, choices, tactics), 5 * CAP))
+                (name, Job(exactness.outcome, (folder / f"{name}.mps.gz", optimum, choices, tactics), 60 + CAP))
                 for name, optimum in optima.items()
             ]
             found = {name: done.value or "wrong" for name, done in runner.run(jobs)}
