@@ -3,6 +3,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
+from sklearn.compose import make_column_transformer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from seasoned import InputError
 from seasoned.predictors import as_predictor
@@ -131,3 +134,24 @@ def test_a_number_that_stands_for_missing_is_refused():
     for model in lightgbm.LGBMRegressor(**LIGHT, zero_as_missing=True), xgboost.XGBRegressor(**EXTREME, missing=0):
         with pytest.raises(InputError, match="as missing"):
             as_predictor(model.fit(x, y))
+
+
+def test_xgboost_reads_the_zeros_of_a_sparse_matrix_as_missing(table):
+    x, y = table
+    model = make_pipeline(OneHotEncoder(), xgboost.XGBRegressor(**EXTREME)).fit(coded := x.iloc[:, 3:], y)
+    assert_same(as_predictor(model), model.predict, coded)
+    steps = make_column_transformer((OneHotEncoder(), ["colour"]), ("passthrough", ["whole"]), sparse_threshold=1)
+    model = make_pipeline(steps, xgboost.XGBRegressor(**EXTREME))
+    with pytest.raises(InputError, match="sparse matrix"):
+        as_predictor(model.fit(x, y))
+    model.set_params(columntransformer__sparse_threshold=0).fit(x, y)
+    assert_same(as_predictor(model), model.predict, x)
+
+
+def test_classifiers_with_the_objective_of_a_regressor(table):
+    x, y = table[0], table[1] > 0
+    model = xgboost.XGBClassifier(**EXTREME, objective="reg:logistic").fit(x, y)
+    assert_same(as_predictor(model), model.predict, x)
+    for other in model.set_params(objective="binary:logitraw"), lightgbm.LGBMClassifier(**LIGHT, objective="l2"):
+        with pytest.raises(InputError, match="scores as chances"):
+            as_predictor(other.fit(x, y))

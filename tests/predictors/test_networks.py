@@ -139,6 +139,8 @@ def test_padding_by_name_as_keras_exports_it(padding):
         (lambda x: x @ x.T, "not linear"),
         (lambda x: x.softmax(1) * 2, "computes on from a softmax"),
         (lambda x: (x[:, :1].relu_(), x)[1], "through a view"),
+        (lambda x: x + torch.randn(3), "random numbers"),
+        (lambda x: torch.Tensor(x) * 2, "rebuilds a tensor"),
         (lambda x: x.to(torch.int64), "to is not supported"),
         (lambda x: (x, x), "returns a tuple"),
     ],

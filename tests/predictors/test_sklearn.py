@@ -138,11 +138,17 @@ def test_a_forest_of_several_targets_gives_the_chances_of_all_their_classes(tabl
     np.testing.assert_allclose(as_predictor(model).predict(x), np.hstack(model.predict_proba(x)), atol=1e-12)
 
 
+def test_a_classifier_of_one_class_is_refused():
+    with pytest.raises(InputError, match="one class only"):
+        as_predictor(tree.DecisionTreeClassifier().fit([[0], [1]], [1, 1]))
+
+
 @pytest.mark.parametrize(
     ("model", "words"),
     [
         (svm.SVR(), "SVR has a kernel that is not linear"),
         (ensemble.AdaBoostRegressor(n_estimators=2), "AdaBoostRegressor is not supported"),
+        (linear_model.SGDOneClassSVM(), "SGDOneClassSVM is not supported"),
         (make_pipeline(PCA(), linear_model.Ridge()), r"PCA\(\) is not supported"),
         (make_pipeline(prep.MinMaxScaler(clip=True), linear_model.Ridge()), "clip=True"),
         (make_pipeline(prep.FunctionTransformer(np.abs), linear_model.Ridge()), "FunctionTransformer"),

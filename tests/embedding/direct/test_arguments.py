@@ -7,7 +7,7 @@ from scipy.optimize import Bounds, LinearConstraint
 from sklearn.linear_model import LinearRegression
 from sklearn.neural_network import MLPRegressor
 
-from seasoned import InputError, optimize
+from seasoned import InputError, optimize, verify
 
 RNG = np.random.default_rng(0)
 TABLE = pd.DataFrame({"fly ash": RNG.random(300) * 10, "bags": RNG.integers(9, size=300)})
@@ -78,6 +78,7 @@ def test_an_input_needs_bounds_only_where_nothing_else_limits_it():
         ({"output": 1}, "output or class is 1"),
         ({"time_limit": -1}, "time limit"),
         ({"method": "fast"}, "method is 'fast'"),
+        ({"maximize": "min"}, "maximize is"),
     ],
 )
 def test_bad_arguments_are_refused_by_name(arguments, words):
@@ -88,3 +89,21 @@ def test_bad_arguments_are_refused_by_name(arguments, words):
 def test_rows_that_only_number_theory_rules_out_go_to_the_mip():
     best = optimize(LINE, (0, 1e6), constraints=([2, -2, 0], 1, 1), integrality=1, time_limit=20)
     assert (best.status, best.solver) == ("infeasible", "SCIP")
+
+
+def test_pandas_arguments_are_matched_by_name():
+    table = pd.DataFrame([[0, 0], [1, 0], [0, 1], [4.5, 20.5]], columns=["a", "b"])
+    line, turned = LinearRegression().fit(table, table["a"] + table["b"]), table[["b", "a"]]
+    for bounds in (turned.min(), turned.max()), turned.agg(["min", "max"]):
+        assert optimize(line, bounds).values == {"a": 4.5, "b": 20.5}
+    for terms in pd.Series({"b": 2, "a": 1}), pd.DataFrame({"b": [2, 0], "a": [1, 1]}):
+        best = optimize(line, (0, 4.5), constraints=(terms, None, 7), integrality=pd.Series({"b": 1, "a": 0}))
+        assert best.values == pytest.approx({"a": 4.5, "b": 1})
+    verdict = verify(line, (0, [0, 9]), at_most=4, nearest=[0, 0], units=pd.Series({"b": 2, "a": 1}))
+    assert verdict.distance == pytest.approx(2, 1e-3)
+
+
+def test_a_flag_is_whole_and_names_come_back_as_they_were_given():
+    best = optimize(LINE, {"x0": [False, True], "x1": 0, "x2": (0, 0.5)}, constraints=([1, 0, 1], None, 0.9))
+    assert best.values["x0"] == 0
+    assert list(optimize(TREES, NAMED | {"kind": None}).values) == ["fly ash", "bags", "kind"]

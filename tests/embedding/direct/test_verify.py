@@ -75,3 +75,25 @@ def test_without_time_nothing_is_claimed():
 def test_an_unclear_property_is_refused(arguments, words):
     with pytest.raises(InputError, match=words):
         verify(MODELS[3].fit(X, Y), (-1, 1), **arguments)
+
+
+def test_nothing_is_proved_over_a_range_that_is_the_wrong_way_round():
+    with pytest.raises(InputError, match="x1 no value"):
+        verify(MODELS[3].fit(X, Y), ([-1, 1], [1, -1]), label="a")
+
+
+@pytest.mark.parametrize("label", "abc")
+@pytest.mark.parametrize("reach", [0.1, 0.3, 0.5, 1])
+def test_an_output_that_just_meets_its_limit_is_no_counterexample(label, reach):
+    model, region = MODELS[1].fit(X, Y), (-reach, reach)
+    least, most = (optimize(model, region, maximize, output=label, gap=0).objective for maximize in (False, True))
+    assert verify(model, region, output=label, at_least=least, at_most=most)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_softmax_over_whole_numbers_is_proved(seed):
+    model = MLPClassifier((4,), solver="lbfgs", max_iter=30, random_state=seed).fit(np.c_[X, X[::-1, 0]] * 5 + 5, Y)
+    grid = np.array(list(itertools.product(range(11), repeat=3)))
+    best = optimize(model, (0, 10), constraints=([1, 2, 1], None, 17), integrality=1, output="b", time_limit=10)
+    assert best.status == "optimal"
+    assert best.objective == pytest.approx(model.predict_proba(grid[grid @ [1, 2, 1] <= 17])[:, 1].max())

@@ -11,15 +11,16 @@ import numpy as np
 from seasoned.embedding.direct.region import Region, column_starts
 from seasoned.errors import InputError
 from seasoned.predictors import Input, Predictor
+from seasoned.predictors.predictor import unnamed
 from seasoned.problem import Floats, Mask
 
 
 def read_region(predictor: Predictor, bounds: Any, constraints: Any, integrality: Any) -> Region:
     inputs, starts = predictor.inputs, column_starts(predictor.inputs)
-    ranges = _by_name(predictor, bounds) if isinstance(bounds, Mapping) else _in_order(predictor, bounds)
+    ranges = _by_name(predictor, bounds) if _has_names(predictor, bounds) else _in_order(predictor, bounds)
     lower, upper = np.hstack([_columns(each, given) for each, given in zip(inputs, ranges, strict=True)])
     coded = predictor.core.levels > 0
-    whole = coded | _integers(predictor, integrality) | [isinstance(given, range) for given in ranges]
+    whole = coded | _integers(predictor, integrality) | [_is_whole(given) for given in ranges]
     integer = np.repeat(whole, np.diff(starts))
     owner = np.repeat(np.arange(len(inputs)), np.diff(starts))
     one_each = (owner == np.flatnonzero(coded)[:, None]).astype(float), np.ones(coded.sum()), np.ones(coded.sum())
@@ -41,7 +42,7 @@ def read_point(predictor: Predictor, point: Any, units: Any) -> tuple[Floats, Fl
     codes = predictor.encode(point if hasattr(point, "keys") or np.shape(point)[:1] == (1,) else [point])
     steps = np.ones(len(predictor.inputs))
     try:
-        for place, step in units.items() if isinstance(units, Mapping) else [(None, units)]:
+        for place, step in units.items() if _has_names(predictor, units) else [(None, units)]:
             steps[slice(None) if place is None else predictor.position(place)] = step
     except (TypeError, ValueError):
         steps[:] = np.nan
@@ -50,13 +51,17 @@ def read_point(predictor: Predictor, point: Any, units: Any) -> tuple[Floats, Fl
     return codes[0], np.where(predictor.core.levels > 0, np.inf, steps)
 
 
-def as_given(predictor: Predictor, codes: Floats | None) -> tuple[Floats | None, dict[str, Any]]:
-    """A point as an array, and by name."""
+def as_given(predictor: Predictor, codes: Floats | None, bounds: Any) -> tuple[Floats | None, dict[str, Any]]:
+    """A point as an array, and by name, spelled as in the `bounds`."""
     if codes is None:
         return None, {}
     pairs = zip(predictor.inputs, codes, strict=True)
     x = np.array([numbers_for(each)[int(code)] if each.categories else code for each, code in pairs])
-    return x + 0.0, predictor.decode(codes + 0.0)  # The sum turns -0 into 0.
+    spelled = (
+        {predictor.position(name): str(name) for name, _ in bounds.items()} if _has_names(predictor, bounds) else {}
+    )
+    x, named = x + 0.0, predictor.decode(codes + 0.0).items()  # The sum turns -0 into 0.
+    return x, {spelled.get(place, name): value for place, (name, value) in enumerate(named)}
 
 
 def numbers_for(each: Input) -> Floats:
@@ -65,8 +70,25 @@ def numbers_for(each: Input) -> Floats:
     return np.array(each.categories if numeric else range(len(each.categories)), float)
 
 
+def _has_names(predictor: Predictor, given: Any) -> bool:
+    """A dict does. So do a `Series` and a `DataFrame`, unless they or the predictor have only an order to go by."""
+    if not hasattr(given, "iloc"):
+        return isinstance(given, Mapping)
+    keys, names = list(given.keys()), predictor.names
+    return any(key in names or (isinstance(key, str) and names != unnamed(len(names))) for key in keys)
+
+
+def _ordered(predictor: Predictor, given: Any) -> Any:
+    return predictor.in_order(given) if _has_names(predictor, given) else given
+
+
+def _is_whole(given: Any) -> bool:
+    return isinstance(given, range) or (np.iterable(given) and all(isinstance(end, bool | np.bool_) for end in given))
+
+
 def _by_name(predictor: Predictor, bounds: Mapping[Any, Any]) -> list[Any]:
     given = {predictor.position(name): value for name, value in bounds.items()}
+    given = {place: value for place, value in given.items() if value is not None or not predictor.core.levels[place]}
     for place, each in enumerate(predictor.inputs):
         if place not in given and not each.categories:
             raise InputError(f"The input {each.name} has no range. Give it (lower, upper) or a value.")
@@ -81,7 +103,7 @@ def _in_order(predictor: Predictor, bounds: Any) -> list[Any]:
         if bounds is None or hasattr(bounds, "lb"):
             bounds = getattr(bounds, "lb", 0), getattr(bounds, "ub", None)
         sides = bounds if len(bounds) == 2 else list(zip(*bounds, strict=True))
-        lower, upper = (np.broadcast_to(np.array(side, object), count) for side in sides)
+        lower, upper = (np.broadcast_to(np.array(_ordered(predictor, side), object), count) for side in sides)
     except (TypeError, ValueError) as error:
         raise InputError(
             f"bounds does not fit the {count} inputs ({error}). Give scipy.optimize.Bounds(lower, upper), "
@@ -122,7 +144,7 @@ def _range(name: str, given: Any) -> tuple[float, float]:
 
 
 def _integers(predictor: Predictor, integrality: Any) -> Mask:
-    count = len(predictor.inputs)
+    count, integrality = len(predictor.inputs), _ordered(predictor, integrality)
     marks = np.ravel(0 if integrality is None else [*integrality] if isinstance(integrality, set) else integrality)
     if marks.dtype.kind in "UO" or not marks.size:
         return np.isin(np.arange(count), [predictor.position(name) for name in marks])
@@ -149,14 +171,14 @@ def _rows(predictor: Predictor, constraint: Any) -> tuple[Floats, Floats, Floats
     try:
         terms, low, high = (constraint.A, constraint.lb, constraint.ub) if hasattr(constraint, "A") else constraint
         extra = np.zeros(starts[-1])
-        if isinstance(terms, Mapping):
-            named, terms = terms, np.zeros(len(inputs))
+        if _has_names(predictor, terms):
+            named, terms = terms, np.zeros((len(terms) if np.ndim(terms) == 2 else 1, len(inputs)))
             for key, factor in named.items():
                 place = predictor.position(key[0] if isinstance(key, tuple) else key)
                 if isinstance(key, tuple):
                     extra[starts[place] + inputs[place].categories.index(key[1])] += factor
                 else:
-                    terms[place] += factor
+                    terms[:, place] += np.asarray(factor, float)
         terms = np.atleast_2d(np.asarray(terms.toarray() if hasattr(terms, "toarray") else terms, float))
         worth = np.concatenate([numbers_for(each) if each.categories else [1] for each in inputs])
         if terms.shape[1:] != (len(inputs),):

@@ -86,9 +86,9 @@ class NetworkSearch:
             first = solved[1]
         blame, x, bound = solved[0], self.points[0], box[1, self.size - 1]
         widths = box[1, : self.columns] - box[0, : self.columns]
-        doubt = (
-            np.abs(x - np.round(x)) * self.rows.integer * ((widths < 5) | (blame.max() < 1e-9 * (bound - self.lowest)))
-        )
+        # A smooth unit can be halved without end, so a fractional integer goes before it.
+        kinked = blame.max() >= 1e-9 * (bound - self.lowest) and self.units.kind[blame[self.columns :].argmax()] == RELU
+        doubt = np.abs(x - np.round(x)) * self.rows.integer * ((widths < 5) | (not kinked))
         if doubt.max() > 1e-9:
             at = int(doubt.argmax())
             ends = np.floor(x[at]), np.ceil(x[at])

@@ -13,6 +13,7 @@ from seasoned.embedding.direct.arguments import as_given, read_region
 from seasoned.embedding.direct.engine import maximize_over, stopwatch
 from seasoned.embedding.direct.goal import Goal
 from seasoned.embedding.direct.search import Incumbent
+from seasoned.errors import InputError
 from seasoned.predictors import as_predictor
 from seasoned.problem import Result, Status
 from seasoned.solvers import Limits
@@ -48,6 +49,8 @@ def optimize(
     `output` picks a class, whose probability is then the objective, or one of a regressor's outputs. `method` is
     "box", "mip" or "auto". At the time limit or at Ctrl-C, it returns the best point so far and a proved bound.
     """
+    if not np.isscalar(maximize) or maximize not in (True, False):
+        raise InputError(f"maximize is {maximize!r}. Give True or False.")
     started, limits = time.monotonic(), Limits().updated(gap, time_limit, None, None)
     with stopwatch(limits.time_limit) as clock:
         trained = as_predictor(predictor)
@@ -59,7 +62,7 @@ def optimize(
         ("optimal" if closed else "feasible") if best.x is not None else ("infeasible" if closed else "unknown")
     )
     proved = goal.output_at(max(bound, best.cutoff))
-    x, values = as_given(trained, None if best.x is None else region.codes(best.x))
+    x, values = as_given(trained, None if best.x is None else region.codes(best.x), bounds)
     return Optimum(
         "unbounded" if best.unbounded else status,
         objective=None if best.x is None else goal.output_at(best.value),

@@ -62,6 +62,9 @@ def verify(
     with stopwatch(limits.time_limit) as clock:
         trained = as_predictor(predictor)
         space = read_region(trained, region, constraints, integrality)
+        if len(empty := np.flatnonzero(space.lower > space.upper)):  # Anything at all holds over no points.
+            name = trained.names[np.searchsorted(space.starts, empty[0], "right") - 1]
+            raise InputError(f"The region leaves the input {name} no value. Correct its range.")
         if nearest is not None:
             centre, steps = read_point(trained, nearest, units)
             space = replace(space, anchor=space.columns(centre))
@@ -78,7 +81,7 @@ def verify(
         distance = bound = None
         if found is not None and nearest is not None:
             found, distance, bound = hunt.nearest(space, found, steps, max(limits.gap, 1e-12))
-    x, values = as_given(trained, None if found is None else space.codes(found))
+    x, values = as_given(trained, None if found is None else space.codes(found), region)
     status: Any = "refuted" if found is not None else "proved" if proved else "unknown"
     return Verdict(status, x, values, distance, bound, time.monotonic() - started, clock.interrupt.is_set())
 
@@ -96,7 +99,9 @@ def _breaches(predictor: Predictor, label: Any, at_least: Any, at_most: Any, out
             if not isinstance(limit, Real) or np.isnan(float(limit)):
                 raise InputError(f"A limit on the output is {limit!r}. Give a number.")
             goal = Goal.of(predictor, label if output is None else output, maximize)
-            breaches.append((goal, goal.value_at(float(limit))))
+            # An output that just meets the limit must not be taken past it by the rounding of the link's inverse.
+            room = 0 if goal.link == Link() else goal.sign * np.sign(float(limit)) * 1e-15
+            breaches.append((goal, goal.value_at(float(limit) * (1 + room))))
     if label is not None:
         place, ranking = output_place(predictor, label), _ranking(predictor)
         for other in np.delete(np.arange(len(ranking)), place):  # An earlier class wins a tie.

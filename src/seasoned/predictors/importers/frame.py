@@ -42,6 +42,7 @@ class Frame:
     shape: tuple[int, ...] = ()  # Of a network's input, where the user gives it.
     inputs: list[Input] = field(default_factory=list)
     columns: Sequence[Column] = ()
+    sparse: bool = False  # Whether they come as a sparse matrix, which leaves its zeros out.
 
     def reading(self, count: int, names: Iterable[str] | None = None) -> Frame:
         """This frame, for a model of so many columns. The first model to ask names the inputs."""

@@ -41,6 +41,8 @@ def convert(model: Any, frame: Frame) -> Predictor:
     predictor = from_text(getattr(model, "booster_", model).model_to_string(), frame)
     if not hasattr(model, "classes_"):
         return predictor if not hasattr(model, "booster_") else replace(predictor, classes=(), has_probabilities=False)
+    if predictor.link.function not in ("sigmoid", "softmax") and not callable(model.objective):
+        raise InputError(f"An LGBMClassifier with {model.objective} reads its scores as chances. Use binary.")
     return replace(predictor, classes=plain(model.classes_), has_probabilities=predictor.link.function != "identity")
 
 

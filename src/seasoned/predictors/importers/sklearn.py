@@ -34,7 +34,7 @@ def convert(model: Any, frame: Frame) -> Predictor:
     if hasattr(model, "best_estimator_"):
         return imported(model.best_estimator_, frame)
     importer = IMPORTERS.get(name.removesuffix("Regressor").removesuffix("Classifier"))
-    if type(model).__module__.startswith("sklearn.linear_model") and name != "RANSACRegressor":
+    if type(model).__module__.startswith("sklearn.linear_model") and name not in ("RANSACRegressor", "SGDOneClassSVM"):
         importer = _linear
     if importer is None:
         raise InputError(
@@ -44,6 +44,8 @@ def convert(model: Any, frame: Frame) -> Predictor:
     predictor = importer(model, reading(frame, model))
     if not hasattr(model, "classes_") or _has_many_targets(model):
         return predictor
+    if len(model.classes_) < 2:
+        raise InputError(f"This {name} was fitted on one class only. Fit it on two or more.")
     return replace(predictor, classes=plain(model.classes_))
 
 

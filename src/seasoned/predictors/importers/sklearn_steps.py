@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -29,9 +30,10 @@ def transformed(frame: Frame, step: Any) -> Frame:
         return frame
     frame = reading(frame, step) if hasattr(step, "n_features_in_") or name else frame
     if name == "ColumnTransformer":
-        return frame.over(column for part in step.transformers_ for column in _part(frame, step, *part[:2]))
+        columns = [column for part in step.transformers_ for column in _part(frame, step, *part[:2])]
+        return replace(frame, columns=columns, sparse=step.sparse_output_)
     if name in ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder"):
-        return frame.over(_encoded(frame, step))
+        return replace(frame, columns=_encoded(frame, step), sparse=getattr(step, "sparse_output", False))
     if name and hasattr(step, "get_support"):
         return frame.over(frame.columns[index] for index in step.get_support(indices=True))
     if name == "SimpleImputer" and not step.add_indicator and step.missing_values != step.missing_values:

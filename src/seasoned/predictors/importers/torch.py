@@ -38,19 +38,24 @@ def convert(module: Any, frame: Frame) -> Predictor:
         raise InputError(f"A {type(module).__name__} cannot be read. Give a plain torch.nn.Module, or an ONNX file.")
     single = all(each.dtype != torch.float64 for each in module.parameters())
     module, shape = deepcopy(module).cpu().double().eval(), frame.shape or _shape_read_by(module)
-    sample = np.random.default_rng(0).normal(size=shape)
+    sample, other = np.random.default_rng(0).normal(size=(2, *shape))
     follower, given = Follower(Graph(frame.reading(sample.size))), torch.tensor(sample)
     follower.remember(given, follower.graph.start(shape))
     try:
         with torch.no_grad(), follower:
             result = module(given)
+            check = module(torch.tensor(other))  # Not followed, so it shows what following has missed.
     except (RuntimeError, IndexError, TypeError) as error:
         raise InputError(f"The module fails on one input of shape {shape} ({error}). Give its `shape`.") from None
     if not isinstance(result, torch.Tensor):
         raise InputError(f"The module returns a {type(result).__name__}. Wrap it in one that returns a tensor.")
     predictor = follower.graph.predictor(follower.tensor(result), float32=single)
-    if not np.allclose(predictor.link(predictor.scores(sample.reshape(1, -1))).ravel(), result.numpy().ravel()):
-        raise InputError("The module changes a tensor through a view of it. Write that step out of place.")
+    outputs = predictor.link(predictor.scores(other.reshape(1, -1))).ravel()
+    if not np.allclose(outputs, check.numpy().ravel(), atol=1e-5 * max(np.abs(outputs).max(), 1)):
+        raise InputError(
+            "The module draws random numbers, keeps a state, rebuilds a tensor, or changes one through a view of it. "
+            "Write its forward with plain operations on the input, out of place."
+        )
     return predictor
 
 

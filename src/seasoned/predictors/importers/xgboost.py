@@ -67,9 +67,15 @@ def from_json(saved: dict[str, Any], frame: Frame) -> Predictor:
         shares = booster.get("weight_drop") or model.get("weight_drop") or [1] * len(model["trees"])
         trees = [_tree(*each) for each in zip(model["trees"], model["tree_info"], shares, strict=True)][:end]
         frame = _with_categories(frame, trees, learner.get("feature_types", []), model.get("cats", {}).get("enc"))
+        if frame.sparse:
+            tables = {at: frame.table(column) for at, column in enumerate(frame.columns) if frame.categories(column)}
+            trees = [_zeros_missing(*each, tables) for each in zip(trees, model["trees"], strict=False)]
         core = assemble([*trees, Tree.constant(base)], frame, float32=True)
     predictor = Predictor(frame.inputs, core, link, float32=True)
-    if link.function == "softmax" or (objective.startswith("binary") and count == 1 and role != "regressor"):
+    binary = count == 1 and (role == "classifier" if role else objective.startswith("binary"))
+    if binary and role and link.function != "sigmoid" and objective != "binary:hinge":
+        raise InputError(f"An XGBClassifier with {objective} reads its scores as chances. Use binary:logistic.")
+    if link.function == "softmax" or binary:
         return replace(predictor, classes=list(range(max(count, 2))), has_probabilities=link.function != "identity")
     if objective == "binary:hinge":
         raise InputError("XGBoost's binary:hinge is supported only in a classifier of one target. Fit one.")
@@ -95,6 +101,19 @@ def _tree(tree: dict[str, Any], score: int, share: float) -> Tree:
         left[node], right[node] = right[node], left[node]
     column, strict = np.where(leaf, -1, tree["split_indices"]), np.nextafter(numbers, -np.inf)
     return Tree(column, strict, left, right, share * value, score, listed)
+
+
+def _zeros_missing(tree: Tree, saved: dict[str, Any], tables: dict[int, np.ndarray]) -> Tree:
+    """What a sparse matrix leaves out is missing to XGBoost, and goes each split's default way."""
+    left, listed = np.array(saved["default_left"], bool), {}
+    for node in [*tree.listed, *np.flatnonzero((tree.column >= 0) & (left != (tree.threshold >= 0))).tolist()]:
+        if node in tree.listed or (table := tables.get(tree.column[node])) is None:
+            raise InputError(
+                "This pipeline gives XGBoost a sparse matrix, in which it treats a number that is 0 as missing. "
+                "Fit it with OneHotEncoder(sparse_output=False)."
+            )
+        listed[node] = table[np.where(table == 0, left[node], _rounded(table) <= tree.threshold[node])]
+    return replace(tree, listed=listed)
 
 
 def _with_categories(frame: Frame, trees: list[Tree], types: list[str], encodings: list[Any] | None) -> Frame:
