@@ -81,11 +81,11 @@ def test_continuous_optimum_is_the_best_cell(host, framework, size):
 @pytest.mark.parametrize("host", REAL)
 def test_inputs_that_rows_pin_to_a_threshold_stay_feasible_and_on_their_side(host, framework, maximize):
     random = np.random.default_rng(2)
-    data = random.integers(0, 8, (60, 2)) * [0.1, 125]
+    data = random.integers(0, 8, (60, 2)) * [0.1, 125_000]
     model, user = FRAMEWORKS[framework]().fit(data, random.normal(size=60)), host()
     # XGBoost splits at the data's values, and the others halfway between them.
-    pins = np.round(random.integers(0, 15, (2 if host is Z3 else 8, 2)) * [0.05, 62.5], 2)
-    x = [[user.variable(0, 0.7), user.variable(0, 875)] for _ in pins]
+    pins = np.round(random.integers(0, 15, (2 if host is Z3 else 8, 2)) * [0.05, 62_500], 2)
+    x = [[user.variable(0, 0.7), user.variable(0, 875_000)] for _ in pins]
     embedding = user.embed(model, x)
     for variable, value in zip(itertools.chain(*x), pins.ravel().tolist(), strict=True):
         user.limit(variable, value, value)

@@ -16,7 +16,7 @@ from seasoned.problem.blocks import Indicators
 
 # As shares of the input's size. A solver cannot cross the gap within its tolerances. It can cross the inset, which
 # only keeps rounding from carrying a point at the edge of a cell over the threshold.
-GAP, INSET = 2e-6, 1e-9
+GAP, INSET = 2e-6, 5e-11
 WIDE = 100  # Bounds this many times wider than the thresholds make too large a big-M, where there is a choice.
 
 
@@ -97,7 +97,8 @@ def _margins(thresholds: Floats, size: float, rightward: bool, digits: int) -> F
     kept, sizes = np.where(right & ~hit, digits, 8), np.abs(thresholds) + 1e-9 * size
     down = thresholds - _rounded(thresholds, sizes, kept, np.floor)
     up = _rounded(thresholds + 1e-15 * sizes, sizes, kept, np.ceil) - thresholds
-    return np.clip([down, up], 0, 1e-4 * size) + size * np.where([right, ~right], GAP, INSET)
+    inset = max(min(INSET * size, 2e-7), 1e-12 * size)  # HiGHS forgives 1e-6, whatever the size.
+    return np.clip([down, up], inset, 1e-4 * size) + size * GAP * np.array([right, ~right])
 
 
 def _rounded(values: Floats, sizes: Floats, digits: ArrayLike, rounding: Callable[[Floats], Floats]) -> Floats:
