@@ -6,6 +6,8 @@ from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint
 from sklearn.linear_model import LinearRegression
 from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from seasoned import InputError, optimize, verify
 
@@ -107,3 +109,15 @@ def test_a_flag_is_whole_and_names_come_back_as_they_were_given():
     best = optimize(LINE, {"x0": [False, True], "x1": 0, "x2": (0, 0.5)}, constraints=([1, 0, 1], None, 0.9))
     assert best.values["x0"] == 0
     assert list(optimize(TREES, NAMED | {"kind": None}).values) == ["fly ash", "bags", "kind"]
+
+
+@pytest.mark.parametrize("linear_tree", [False, True])
+@pytest.mark.parametrize("sizes", [[1e8] * 3, [1e9] * 3, [1e-6, 1, 1e9]])
+def test_the_mip_finds_the_same_optimum_in_any_units(sizes, linear_tree):
+    x = np.random.default_rng(0).uniform(0, 10, (300, 3))
+    y, found = 3 * np.sin(x[:, 0]) + x[:, 1] - 0.3 * x[:, 2] * x[:, 0], []
+    for size in np.ones(3), np.array(sizes):
+        trees = lightgbm.LGBMRegressor(n_estimators=5, num_leaves=6, linear_tree=linear_tree, verbose=-1)
+        model = make_pipeline(StandardScaler(), trees).fit(x * size, y)
+        found.append(optimize(model, (0, 10 * size), constraints=([1, 2, 1] / size, 12, 12), method="mip"))
+    assert (found[1].status, found[1].objective) == ("optimal", pytest.approx(found[0].objective, abs=1e-4))

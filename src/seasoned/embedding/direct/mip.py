@@ -10,7 +10,7 @@ import numpy as np
 from seasoned.embedding.direct.search import NOISE, Incumbent
 from seasoned.embedding.formulating import embed
 from seasoned.embedding.solving import solve_embedded
-from seasoned.problem import Problem, SparseRows
+from seasoned.problem import Floats, Problem, SparseRows
 from seasoned.solvers import Clock, Limits, Request, get_solver
 
 TOLERANCE = 1e-6  # SCIP's own, within which its claim and the predictor count as agreeing.
@@ -20,19 +20,24 @@ def solve_mip(incumbent: Incumbent, clock: Clock) -> float:
     """Offer the incumbent the best point of the MIP, and return a bound on the value. It is `inf` if there is none."""
     predictor, region, goal = incumbent.predictor, incumbent.region, incumbent.goal
     names = [f"input{column}" for column in range(len(region.lower))]
+    # SCIP loses solutions among numbers of size 1e8, so each column and row is brought near to size 1.
+    units = np.where(region.integer, 1, _power_of_two(np.maximum(-region.lower, region.upper)))
+    matrix = region.matrix * units
+    sizes = _power_of_two(np.abs(matrix).max(axis=1))
+    sizes[matrix[:, region.integer].any(axis=1) & (sizes > 1)] = 1  # A step of a whole number must stay visible.
     problem = Problem(
         cost=np.zeros(len(names)),
-        lower=region.lower,
-        upper=region.upper,
+        lower=region.lower / units,
+        upper=region.upper / units,
         integer=region.integer,
-        matrix=SparseRows.from_dense(region.matrix),
-        row_lower=region.row_lower,
-        row_upper=region.row_upper,
+        matrix=SparseRows.from_dense(matrix / sizes[:, None]),
+        row_lower=region.row_lower / sizes,
+        row_upper=region.row_upper / sizes,
         column_names=names,
         row_names=["side"] * len(region.matrix),
     )
     entries: dict[str, Any] = {
-        each.name: dict(zip(each.categories, names[start:], strict=False)) if each.categories else names[start]
+        each.name: dict(zip(each.categories, names[start:], strict=False)) or {names[start]: units[start]}
         for each, start in zip(region.inputs, region.starts, strict=False)
     }
     linear = len(goal.margins) == 1  # Or else the objective is the softmax's own probability.
@@ -47,7 +52,7 @@ def solve_mip(incumbent: Incumbent, clock: Clock) -> float:
     model, limits = replace(model, cost=cost / unit, maximize=True), Limits(incumbent.gap if floor is None else 0.9)
     if floor is not None:  # Counted from the floor, the gap ends the solve soon after any point above it.
         model = _at_least(model, floor / unit if linear else goal.sign * goal.output_at(floor))
-    result = solve_embedded(model, [embedding], limits, clock, incumbent.x)
+    result = solve_embedded(model, [embedding], limits, clock, None if incumbent.x is None else incumbent.x / units)
     if result.status == "infeasible":
         return np.inf if floor is None and incumbent.x is not None else -np.inf  # A known point outranks its word.
 
@@ -68,6 +73,11 @@ def solve_mip(incumbent: Incumbent, clock: Clock) -> float:
     elif floor is not None and value_of(result.bound - TOLERANCE) <= floor and incumbent.value <= floor:
         return floor
     return bound
+
+
+def _power_of_two(sizes: Floats) -> Floats:
+    """Near each size, or 1 for none. Dividing by it is exact."""
+    return np.ldexp(0.5, np.frexp(np.where((sizes > 0) & (sizes < np.inf), sizes, 1))[1])
 
 
 def _at_least(problem: Problem, least: float) -> Problem:
