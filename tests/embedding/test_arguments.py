@@ -151,3 +151,19 @@ def test_z3_bounds_are_read_through_long_sums_and_multiples(table):
     embedding = user.embed(model, x)
     assert user.model.check() == user.z3.sat
     assert embedding.verified_point() == approx([2, -1.75, user.value(x[2])])
+
+
+@pytest.mark.parametrize("host", [CpSat, Scip, Highs])
+def test_another_models_variable_is_refused(host, model):
+    user, other = host(), host()
+    own, foreign = ([each.variable(0, 4, True) for _ in NAMES] for each in (user, other))
+    with pytest.raises(InputError, match="belongs to another model"):
+        user.embed(model, [*own[:2], foreign[2]])
+
+
+def test_a_row_of_constants_among_rows_by_name(model):
+    user = Scip()
+    rows = [dict(zip(NAMES, entries, strict=True)) for entries in ([1, 2, 3], [user.variable(0, 4), 5, 3])]
+    embedding = user.embed(model, rows)
+    user.solve(embedding.outputs[1][0])
+    assert user.value(embedding.outputs[0][0]) == approx(model.predict(pd.DataFrame(rows[:1]))[0])

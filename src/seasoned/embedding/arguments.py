@@ -41,7 +41,7 @@ class Arguments:
             rows = [[each[row] if isinstance(each, list) else each for each in entries] for row in range(*counts)]
             return cls(rows, False, lambda points: dict(zip(keys, points.T, strict=True)))
         items = [_opened(item) for item in x] if isinstance(x, list) else [x]
-        if items and all(_is_row(item, predictor) for item in items):
+        if _are_rows(items, predictor):
             keys = _keys(items[0], predictor)
             rows = [[item[key] for key in _keys(item, predictor)] for item in items]
             return cls(rows, False, lambda points: [dict(zip(keys, row, strict=True)) for row in points.tolist()])
@@ -97,11 +97,16 @@ def _in_order(entries: dict[Any, Any]) -> Any:
     return entries if any(isinstance(key, str) for key in entries) else list(entries.values())
 
 
-def _is_row(item: Any, predictor: Predictor) -> bool:
+def _are_rows(items: list[Any], predictor: Predictor) -> bool:
     """A dict in a list may also be one input: the terms of an expression, or a variable for each category."""
-    if type(item) is not dict or all(isinstance(entry, Real) for entry in item.values()):
+
+    def may_be_input(item: dict[Any, Any]) -> bool:
+        terms = all(isinstance(entry, Real) for entry in item.values())
+        return terms or any(each.categories and item.keys() <= set(each.categories) for each in predictor.inputs)
+
+    if not items or any(type(item) is not dict for item in items):
         return False
-    return not any(each.categories and item.keys() <= set(each.categories) for each in predictor.inputs)
+    return len(items) != len(predictor.names) or not all(map(may_be_input, items))
 
 
 def _keys(entries: Any, predictor: Predictor) -> list[Any]:

@@ -46,6 +46,8 @@ class Reader:
         return Affine(rows.astype(int), columns.astype(int), values, np.array(constants, float))
 
     def _column(self, variable: Any) -> int:
+        if not self.host.owns(variable):
+            raise InputError(f"The variable {variable} belongs to another model. Give variables of this one.")
         column = self._columns.setdefault(self.host.key(variable), len(self.variables))
         if column == len(self.variables):
             self.variables.append(variable)

@@ -33,6 +33,8 @@ def c_function(name: str, *arguments: Any, returns: Any = c_int) -> Any:
 
 P = c_void_p
 _create_variable = c_function("SCIPcreateVarBasic", P, P, c_char_p, c_double, c_double, c_double, c_int)
+_place = c_function("SCIPvarGetProbindex", P)
+_variables = c_function("SCIPgetOrigVars", P, returns=ctypes.POINTER(P))
 _add_variable = c_function("SCIPaddVar", P, P)
 _release_variable = c_function("SCIPreleaseVar", P, P)
 _create_linear = c_function("SCIPcreateConsLinear", P, P, c_char_p, c_int, P, P, c_double, c_double, *[c_uint] * 10)
@@ -71,6 +73,12 @@ def _print_message(handler: int, file: int, text: bytes | None) -> None:
 def _call(*codes: int) -> None:
     if set(codes) - {OKAY}:
         raise SolverError(f"SCIP refused the model, with return code {min(codes)}.")
+
+
+def has_variable(model: Any, variable: Any) -> bool:
+    """In constant time, for a model that has not been solved."""
+    place, variables = _place(variable.ptr()), _variables(_capsule_pointer(model.to_ptr(False), b"scip"))
+    return 0 <= place < model.getNVars() and variables[place] == variable.ptr()
 
 
 class Columns:

@@ -26,6 +26,9 @@ class Adapter(Host):
     def domain(self, variable: Any) -> Domain:
         return variable.domain.min(), variable.domain.max(), True
 
+    def owns(self, variable: Any) -> bool:
+        return variable.model_proto is self.model.proto
+
     def key(self, variable: Any) -> Hashable:
         return variable.index
 

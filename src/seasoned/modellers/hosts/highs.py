@@ -31,6 +31,9 @@ class Adapter(Host):
             lower = min(lower, 0)
         return lower, upper, kind in (HighsVarType.kInteger, HighsVarType.kSemiInteger)
 
+    def owns(self, variable: Any) -> bool:
+        return variable.highs == self.model and variable.index < self.model.getNumCol()
+
     def key(self, variable: Any) -> Hashable:
         return variable.index
 

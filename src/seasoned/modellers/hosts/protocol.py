@@ -103,6 +103,10 @@ class Host(ABC):
     @abstractmethod
     def domain(self, variable: Any) -> Domain: ...
 
+    def owns(self, variable: Any) -> bool:
+        """False for another model's variable, in packages that would mistake it for one of this model."""
+        return True
+
     def key(self, variable: Any) -> Hashable:
         """Tells variables apart, which `==` does not."""
         return id(variable)

@@ -12,7 +12,7 @@ from seasoned.errors import InputError
 from seasoned.modellers.hosts.protocol import Domain, Host, Part, Terms
 from seasoned.problem.blocks import Curves, Indicators
 from seasoned.solvers.scip_blocks import add_blocks
-from seasoned.solvers.scip_native import Native
+from seasoned.solvers.scip_native import Native, has_variable
 
 
 class Adapter(Host):
@@ -31,7 +31,10 @@ class Adapter(Host):
         return [(term[0], value) for term, value in terms if len(term)], sum(v for term, v in terms if not len(term))
 
     def domain(self, variable: Any) -> Domain:
-        return variable.getLbOriginal(), variable.getUbOriginal(), variable.vtype() in ("BINARY", "INTEGER")
+        return variable.getLbOriginal(), variable.getUbOriginal(), variable.isIntegral()
+
+    def owns(self, variable: Any) -> bool:
+        return has_variable(self.model, variable)
 
     def key(self, variable: Any) -> Hashable:
         return variable.ptr()
