@@ -51,7 +51,8 @@ def main() -> None:
                 journal[key] = measure(family, path)
         means = {name: shifted_mean(journal[key][name] for key in keys) for name in journal[next(iter(keys))]}
         one, two = means.pop("one"), means.pop("two")
-        default = min(means.values())
+        # A second thread can slow a solver down, and its user would then leave it idle.
+        default = min(*means.values(), shifted_mean(run["seconds"] for run in family.runs(family.default)[:SAMPLE]))
         gains.append((default / two, one / two))
         print(f"| {family.name} | {default:.2f} | {one:.2f} | {two:.2f} | {default / two:.1f}x | {one / two:.2f}x |")
     print("| **All** | | | | **{:.1f}x** | **{:.2f}x** |".format(*np.exp(np.log(gains).mean(axis=0))))

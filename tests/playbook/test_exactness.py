@@ -16,7 +16,7 @@ from seasoned.families import FAMILIES, Auctions, FacilityLocation, SetCover, Un
 from seasoned.playbook.plan import OPTIONS, Rival
 from seasoned.playbook.reduced_costs import DualBound
 from seasoned.playbook.solver_options import LEAN_SCIP
-from seasoned.solvers import Answer, get_solver
+from seasoned.solvers import Answer, Clock, get_solver
 
 MODEL_FILES = Path(__file__).parents[1] / "model-files"
 SMALL = {
@@ -227,3 +227,13 @@ def test_a_plan_without_heuristics_that_is_overdue_gives_the_default_solver_a_tu
     playbook, problem = forced.playbook(LEAN_SCIP, {}), SetCover(rows=20, columns=40, density=0.2).instance(0)
     result = replace(playbook, plan=replace(playbook.plan, rival=Rival("highs", 0.1, 0.1))).solve(problem)
     assert (result.status, result.solver) == ("optimal", "HiGHS")
+
+
+def test_a_start_one_step_from_the_bound_hands_over_early(foreign, monkeypatch):
+    monkeypatch.setattr(get_solver("scip"), "solve", stall)
+    monkeypatch.setattr("seasoned.playbook.plan.NEAR_MISS_SHARE", 1e-4)
+    triangles = problem_of(np.ones(6), np.kron(np.eye(2), 1 - np.eye(3)), row_lower=1, upper=1)  # Bound 3, optimum 4.
+    playbook = forced.playbook(LEAN_SCIP | {"rounded_start": "local-search"}, foreign)
+    playbook = replace(playbook, plan=replace(playbook.plan, rival=Rival("highs", 0.1, 1000)))
+    result = playbook.solve(triangles, clock=Clock().within(30))
+    assert (result.status, result.objective, result.solver) == ("optimal", 4, "HiGHS")

@@ -19,7 +19,11 @@ from seasoned.playbook.solver_options import LEAN_HIGHS, LEAN_SCIP, settings_of
 from seasoned.playbook.tactics import RoundedStart
 from seasoned.solvers import Answer, Clock, Limits, Request, get_solver
 
-PLANS = [{}, LEAN_HIGHS | {"lazy_rows": "loop"}, LEAN_SCIP | {"lazy_rows": "callback", "rounded_start": "sub-mip"}]
+PLANS = [
+    {"solver": "scip"},
+    LEAN_HIGHS | {"lazy_rows": "loop"},
+    LEAN_SCIP | {"lazy_rows": "callback", "rounded_start": "sub-mip"},
+]
 
 
 @pytest.fixture(autouse=True)

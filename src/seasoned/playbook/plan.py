@@ -9,6 +9,7 @@ from seasoned.playbook import neighbourhood, solver_options
 from seasoned.playbook.attempt import Attempt
 from seasoned.playbook.options import Choices
 from seasoned.playbook.proving import prove, solve_by_default
+from seasoned.playbook.reduced_costs import objective_step
 from seasoned.playbook.tactics import TACTICS, Tactic
 from seasoned.solvers import LABELS, default_solvers, get_solver
 
@@ -19,6 +20,7 @@ OPTIONS = {
 START_SHARE = 0.4  # Of a time limit, the most that goes to finding a start.
 GRACE_SHARE = 0.25
 OVERDUE, LEAST_DUE = 1.5, 5.0  # Times the default solver's longest solve, and seconds.
+NEAR_MISS_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -123,10 +125,17 @@ class Plan:
             # Without its heuristics a solver may never find the optimum on the day that the start falls short.
             # So once the plan is overdue, the default solver gets one turn.
             due = max(OVERDUE * self.rival.longest_seconds, LEAST_DUE)
-            with attempt.under(clock.within(due)):
+            with attempt.under(clock.within(due * (NEAR_MISS_SHARE if _is_near_miss(attempt) else 1))):
                 prove(attempt, self.solver, settings)
                 if not attempt.over:
                     return
             with attempt.under(clock.within(2 * due)):
                 solve_by_default(attempt, self.rival.solver, afresh=True)
         prove(attempt, self.solver, settings)
+
+
+def _is_near_miss(attempt: Attempt) -> bool:
+    """Whether the start is one step from the bound. Mostly a solution is missing then, and not a proof."""
+    if attempt.objective is None or attempt.bound is None:
+        return False
+    return abs(attempt.objective - attempt.bound) < 1.5 * objective_step(attempt.problem)

@@ -24,6 +24,8 @@ def carry_out(attempt: Attempt, plan: Plan | None, start: Floats | None = None, 
 
     Several threads run a race, or without `racing` are all left to the solver.
     """
+    if plan and plan.is_default and plan.solver == "highs" and not attempt.limits.time_limit:
+        racing = False  # Learning found nothing better than HiGHS, which has a parallel search of its own.
     try:
         if start is not None:
             _take_start(attempt, start)
