@@ -26,6 +26,8 @@ def improve(attempt: Attempt, guess: Guess, choices: Choices) -> bool:
     integers, started = np.count_nonzero(problem.integer), time.monotonic()
     size, kind, failures, last_gain = min(FIRST_SIZE, integers / 4), 0, 0, 0.0
     local_after = LOCAL_SEARCH_AFTER * ("local-search" not in choices.values()) if is_stepwise(problem) else np.inf
+    # Under a time limit the best solution is all that counts, and the local search finds it late.
+    stretch, patience = (4, "longer") if attempt.limits.time_limit else (1, "medium")
     while attempt.dual_bound and not attempt.over and size < MOST_FREE * integers:
         spent = time.monotonic() - started
         if failures >= FAILURES and spent > 2 * last_gain and not attempt.limits.time_limit:
@@ -33,9 +35,10 @@ def improve(attempt: Attempt, guess: Guess, choices: Choices) -> bool:
         attempt.catch_up()
         before = attempt.x
         centre = guess.values if before is None else before
-        with attempt.under(attempt.clock.within(max(SHORTEST_ROUND, ROUND_SHARE * spent))):
-            if kind == 0 and spent >= local_after:
-                search_locally(attempt, centre, PATIENCE.meaning({}), int(rng.integers(2**31)))
+        local = kind == 0 and spent >= local_after
+        with attempt.under(attempt.clock.within(max(SHORTEST_ROUND, ROUND_SHARE * spent) * (stretch if local else 1))):
+            if local:
+                search_locally(attempt, centre, PATIENCE.meanings[patience], int(rng.integers(2**31)))
             else:
                 free = _doubtful(problem, guess, centre, round(size), rng, connected=kind == 2)
                 complete(attempt, centre, [problem.integer & ~free], choices)

@@ -9,8 +9,11 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from seasoned.playbook.attempt import Attempt
 from seasoned.playbook.improving import improve
+from seasoned.playbook.neighbourhood import search_locally
 from seasoned.playbook.plan import Plan
 from seasoned.playbook.proving import solve_by_default
 from seasoned.playbook.tactics import RoundedStart, Start
@@ -19,6 +22,7 @@ from seasoned.solvers import default_solvers, get_solver
 LANE = "seasoned lane"
 MOST_LANES = 4  # The last one gets the threads that are left.
 HEAD_START = 0.1  # Seconds in which the first lane has the interpreter to itself, and most small solves end.
+FIRST_PATIENCE = 5000
 LAST_WORDS = 0.25  # Seconds that the other lanes get to report their bounds, once the clock has stopped the first.
 
 
@@ -35,7 +39,7 @@ def race(attempt: Attempt, plan: Plan | None) -> None:
 
     def run(lane: Attempt, work: Callable[[Attempt], None], future: Future[Attempt]) -> None:
         try:
-            if not decided.wait(HEAD_START * (lane is not team[1])):
+            if not decided.wait(0 if lane is team[1] or limits.time_limit else HEAD_START):
                 lane.catch_up()
                 work(lane)
             future.set_result(lane)
@@ -88,6 +92,8 @@ def _await_verdict(attempt: Attempt, futures: list[Future[Attempt]]) -> None:
 def _improve_and_prove(plan: Plan, number: int, lane: Attempt) -> None:
     """Search around the plan's guess for as long as that pays."""
     start = next((tactic for tactic in plan.tactics.values() if isinstance(tactic, Start)), RoundedStart())
+    if lane.limits.time_limit and "local-search" in plan.choices.values():  # It is loaded, and needs no relaxation.
+        search_locally(lane, np.clip(0, lane.problem.lower, lane.problem.upper), FIRST_PATIENCE, lane.limits.seed)
     bare = plan.without(start.option.name)
     replace(bare, choices={"lazy_rows": plan.choices.get("lazy_rows", "off")}).prepare(lane)
     gained = lane.lp and improve(lane, start.guess(lane.problem, lane.lp, coherent=False), plan.choices)
