@@ -46,7 +46,8 @@ def optimum():
 
     def solve(problem, gap=0.0):
         highs, matrix = highspy.Highs(), problem.matrix
-        for option, value in {"output_flag": False, "threads": 1, "mip_rel_gap": gap}.items():
+        # Any number of threads: HiGHS refuses another than that of the first solve on this thread.
+        for option, value in {"output_flag": False, "mip_rel_gap": gap}.items():
             highs.setOptionValue(option, value)
         highs.passModel(
             *(problem.num_columns, problem.num_rows, problem.num_nonzeros, 2, int(problem.sign), 0.0),
