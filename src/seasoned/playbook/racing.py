@@ -94,11 +94,11 @@ def _improve_and_prove(plan: Plan, number: int, lane: Attempt) -> None:
     start = next((tactic for tactic in plan.tactics.values() if isinstance(tactic, Start)), RoundedStart())
     if lane.limits.time_limit and "local-search" in plan.choices.values():  # It is loaded, and needs no relaxation.
         search_locally(lane, np.clip(0, lane.problem.lower, lane.problem.upper), FIRST_PATIENCE, lane.limits.seed)
-    bare = plan.without(start.option.name)
-    replace(bare, choices={"lazy_rows": plan.choices.get("lazy_rows", "off")}).prepare(lane)
+    _holding_rows(plan, {}).prepare(lane)
     gained = lane.lp and improve(lane, start.guess(lane.problem, lane.lp, coherent=False), plan.choices)
     if gained and not plan.is_default:
-        bare.finish(lane)  # A better solution settles more columns, so a new search may overtake the first.
+        # A better solution settles more columns, so a new search may overtake the first.
+        plan.without(start.option.name).finish(lane)
     else:
         _prove_otherwise(plan, number, lane)
 
@@ -114,4 +114,9 @@ def _prove_otherwise(plan: Plan, number: int, lane: Attempt) -> None:
         choices = {"solver": "cpsat", "cpsat.relaxation": "full"}
     else:
         choices = {"solver": names[number] if number < len(names) else default_solvers(lane.problem)[0]}
-    Plan(choices | {"lazy_rows": plan.choices.get("lazy_rows", "off")}, plan.tactics).finish(lane)
+    _holding_rows(plan, choices).finish(lane)
+
+
+def _holding_rows(plan: Plan, choices: dict[str, str]) -> Plan:
+    """A plan of these choices that holds back the same rows."""
+    return Plan(choices | {"lazy_rows": plan.choices.get("lazy_rows", "off")}, plan.tactics)

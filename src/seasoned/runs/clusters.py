@@ -12,7 +12,7 @@ from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 
 from seasoned.errors import InputError, SeasonedError
-from seasoned.runs.hosts import available_cores
+from seasoned.runs.hosts import local_slots
 from seasoned.runs.jobs import Job
 from seasoned.runs.pool import Pool
 from seasoned.runs.runner import check_workers
@@ -36,7 +36,7 @@ def cluster(address: str, workers: int | None = None, *, threads: int = 1) -> It
     """
     check_workers(workers)
     with ExitStack() as stack:
-        count = (workers or max(available_cores() // threads, 1)) * (address == "local")
+        count = (workers or local_slots(threads)) * (address == "local")
         if count:
             address = stack.enter_context(_local_scheduler(count, threads))
         client = stack.enter_context(_connect(address))

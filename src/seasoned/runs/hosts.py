@@ -15,8 +15,10 @@ from seasoned.runs.pool import Pool
 MOST_SLOTS = 4096  # A thread watches each running job. Threads are started only as needed.
 
 
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def local_slots(threads: int = 1) -> int:
+    """How many jobs of so many threads this machine has room for."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(cores // threads, 1)
 
 
 class Hosts(Protocol):
@@ -38,7 +40,7 @@ class Hosts(Protocol):
 
 def hosts_for(executor: Any, workers: int | None, threads: int) -> Hosts:
     if executor is None:
-        return LocalHosts(workers or max(available_cores() // threads, 1))
+        return LocalHosts(workers or local_slots(threads))
     if any(kind.__module__.startswith("distributed.") for kind in type(executor).__mro__):
         from seasoned.runs.dask_hosts import DaskHosts
 
@@ -46,7 +48,7 @@ def hosts_for(executor: Any, workers: int | None, threads: int) -> Hosts:
     if not hasattr(executor, "submit"):
         raise InputError(f"executor is {executor!r}. Give a concurrent.futures.Executor, or a Dask client.")
     # The protocol has no word for an executor's size, but most keep it under this name.
-    return ExecutorHosts(executor, workers or getattr(executor, "_max_workers", available_cores()))
+    return ExecutorHosts(executor, workers or getattr(executor, "_max_workers", local_slots()))
 
 
 def stopped(cause: str) -> SeasonedError:
