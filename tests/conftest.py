@@ -1,4 +1,7 @@
 import signal
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -21,3 +24,18 @@ def history(tmp_path_factory):
     for index in range(8):
         seasoned.write_model(SetCover(rows=200, columns=400).instance(index, 1), folder / f"day{index}.mps")
     return folder
+
+
+@pytest.fixture
+def run_example(tmp_path):
+    """Runs an example as a user would, at its smallest size, and gives what it printed."""
+
+    def run(name, *options):
+        script = Path(__file__).parents[1] / "examples" / name / "run.py"
+        done = subprocess.run(
+            [sys.executable, script, "--quick", *map(str, options)], cwd=tmp_path, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return run
