@@ -82,8 +82,9 @@ def main() -> None:
             if arguments.only not in name:
                 continue
             if name not in results:
+                job = Job(import_module("doors").measure, (area, name), LIMIT)  # A worker cannot import `__main__`.
                 with Runner(1) as runner:
-                    [(_, outcome)] = runner.run([(name, Job(measure, (area, name), LIMIT))])
+                    [(_, outcome)] = runner.run([(name, job)])
                 if outcome.status != "done":
                     failed.append(f"{name}: {outcome.error or outcome.status}")
                     continue
