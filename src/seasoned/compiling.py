@@ -1,0 +1,133 @@
+"""How hot loops are compiled by Numba, and where their machine code is kept.
+
+`kernel` marks a function that Python calls, `inner` one that only compiled code calls, and `inlined` a few lines in a
+hot loop. The first two take Numba's options, as in `@kernel(nogil=True)`. `kernel(**options)` alone is a decorator to
+use on many functions. Division by zero gives infinity or NaN, as in NumPy.
+"""
+
+from __future__ import annotations
+
+import logging
+import os
+import stat
+import sys
+import tempfile
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numba
+from numba.core.caching import FunctionCache, NullCache
+from numba.extending import is_jitted
+
+logger = logging.getLogger(__name__)
+
+# Sums may be reordered, so that they are vectorized, and infinities keep their meaning.
+FAST_SUMS: dict[str, Any] = {"fastmath": {"reassoc", "contract"}}
+# Code that allocates nothing needs no reference counts, which cost time to compile, to load and to run.
+NO_ALLOCATION: dict[str, Any] = {"_nrt": False}
+
+_DEFAULTS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_NEWEST_TESTED = (0, 68)
+
+
+def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    """Compile a function on its first call, and keep the code for later processes."""
+    if function is None:
+        return partial(kernel, **options)
+    compiled = numba.njit(**_DEFAULTS | options)(function)
+    quick = options.get("_nrt") is False and numba.version_info.short <= _NEWEST_TESTED
+    compiled._cache = _cache_of(function, _QuickCache if quick else _Cache)
+    return compiled
+
+
+def inner(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    """Compile a function as part of the kernels that call it.
+
+    Python must not call it: code to unpack its arguments would double the time to compile it.
+    """
+    if function is None:
+        return partial(inner, **options)
+    return numba.njit(no_cpython_wrapper=True, **_DEFAULTS | options)(function)
+
+
+inlined = numba.njit(inline="always")
+
+
+class _Cache(FunctionCache):
+    """Numba's own cache would fail on a full disk, and miss an upgrade that changes only what a kernel calls."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        return super().load_overload(signature, context) or _announce()
+
+    def save_overload(self, signature: Any, code: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, code)
+
+    def _index_key(self, signature: Any, generator: Any) -> Any:
+        return super()._index_key(signature, generator), _fingerprint(self._py_func.__module__)
+
+
+class _QuickCache(_Cache):
+    """Numba sets up its whole compiler before it reads its cache, which is a third of a short command's time.
+
+    Code that allocates nothing runs without that.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        return self._load_overload(signature, context) or _announce()
+
+
+class _NoCache(NullCache):
+    def load_overload(self, signature: Any, context: Any) -> None:
+        _announce("in every run, since no folder can be written. Set NUMBA_CACHE_DIR to one that can")
+
+
+@cache
+def _announce(when: str = "once after an install") -> None:
+    # A warning, since Python shows nothing less to a program that has not set up logging.
+    logger.warning("Compiling, which takes some seconds, %s.", when)
+
+
+@cache
+def _fingerprint(name: str) -> int:
+    """A checksum of what goes into a module's kernels: its text, the numbers that it imports, and what they call."""
+    module = sys.modules[name]
+    names = vars(module)
+    numbers = {key: value for key, value in names.items() if isinstance(value, int | float) and key.isupper()}
+    used = {value.py_func.__module__ for value in names.values() if is_jitted(value)}
+    used |= {value.__name__ for value in names.values() if _holds_kernels(value)}
+    called = [_fingerprint(other) for other in sorted(used - {name})]
+    return zlib.crc32(Path(names["__file__"]).read_bytes() + repr((numbers, called)).encode())
+
+
+def _holds_kernels(value: object) -> bool:
+    return isinstance(value, ModuleType) and any(map(is_jitted, vars(value).values()))
+
+
+def _cache_of(function: Callable[..., Any], kind: type[_Cache]) -> Any:
+    """Numba tries NUMBA_CACHE_DIR, the install and the home folder. A container may let only /tmp be written."""
+    with suppress(RuntimeError):
+        return kind(function)
+    chosen = numba.config.CACHE_DIR
+    try:
+        numba.config.CACHE_DIR = str(_private_temporary_folder())
+        return kind(function)
+    except (OSError, RuntimeError):
+        return _NoCache()
+    finally:
+        numba.config.CACHE_DIR = chosen
+
+
+def _private_temporary_folder() -> Path:
+    folder = Path(tempfile.gettempdir()) / f"seasoned-compiled-{os.getuid()}"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    found = folder.lstat()
+    # What is in it gets run, so nobody else may have put it there.
+    if found.st_uid != os.getuid() or not stat.S_ISDIR(found.st_mode) or found.st_mode & 0o077:
+        raise PermissionError(folder)
+    return folder
