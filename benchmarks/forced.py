@@ -10,8 +10,9 @@ from seasoned.playbook.evidence import Evidence
 from seasoned.playbook.learning import jobs
 from seasoned.playbook.learning.prospects import COSTLY
 from seasoned.playbook.likeness import Likeness
-from seasoned.playbook.plan import Plan, Rival
+from seasoned.playbook.plan import Plan
 from seasoned.playbook.playbook import Playbook, solve
+from seasoned.playbook.rival import Rival
 from seasoned.playbook.solver_options import LEAN_SCIP
 from seasoned.playbook.tactics import TACTICS, Tactic
 from seasoned.playbook.tactics.lazy_rows import LazyRows
@@ -30,7 +31,7 @@ def fit(problems: Sequence[Problem], names: Sequence[str] = CHEAP, seconds: floa
         jobs.observe(problem, None, solve(problem, time_limit=seconds).x, names, plan, seconds)[1]
         for problem in problems
     ]
-    observations = {name: [one[name] for one in seen if one[name] is not None] for name in names}
+    observations = {name: [one[name] for one in seen if one.get(name) is not None] for name in names}
     return {name: tactic for name, some in observations.items() if some and (tactic := TACTICS[name].fit(some))}
 
 

@@ -1,3 +1,4 @@
+import logging
 import signal
 import subprocess
 import sys
@@ -13,6 +14,7 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+logging.getLogger("seasoned.compiling").disabled = True  # Which test compiles first is chance.
 # A shell starts background jobs with Ctrl-C ignored, and the tests' own processes would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -13,8 +13,9 @@ from witnesses import INF, brute_force, is_feasible, problem_of, random_problem,
 
 import seasoned
 from seasoned.families import FAMILIES, Auctions, FacilityLocation, SetCover, UnitCommitment
-from seasoned.playbook.plan import OPTIONS, Rival
+from seasoned.playbook.plan import OPTIONS
 from seasoned.playbook.reduced_costs import DualBound
+from seasoned.playbook.rival import Rival
 from seasoned.playbook.solver_options import LEAN_SCIP
 from seasoned.solvers import Answer, Clock, get_solver
 
@@ -228,10 +229,26 @@ def test_an_unbounded_quadratic_objective_is_unbounded(tmp_path):
 
 def test_a_plan_without_heuristics_that_is_overdue_gives_the_default_solver_a_turn(monkeypatch):
     monkeypatch.setattr(get_solver("scip"), "solve", stall)
-    monkeypatch.setattr("seasoned.playbook.plan.LEAST_DUE", 1.0)
+    monkeypatch.setattr("seasoned.playbook.rival.LEAST_DUE", 1.0)
     playbook, problem = forced.playbook(LEAN_SCIP, {}), SetCover(rows=20, columns=40, density=0.2).instance(0)
     result = replace(playbook, plan=replace(playbook.plan, rival=Rival("highs", 0.1, 0.1))).solve(problem)
     assert (result.status, result.solver) == ("optimal", "HiGHS")
+
+
+def test_a_plan_that_stalled_on_past_models_hands_over_sooner(monkeypatch):
+    monkeypatch.setattr(get_solver("scip"), "solve", stall)
+    playbook, problem = forced.playbook({"solver": "scip", "scip.cuts": "off"}, {}), SetCover(rows=50).instance(0)
+    playbook = replace(playbook, plan=replace(playbook.plan, rival=Rival("highs", 0.1, 1000, stalled_seconds=0.1)))
+    result = playbook.solve(problem, clock=Clock().within(30))
+    assert (result.status, result.solver) == ("optimal", "HiGHS")
+
+
+@pytest.mark.parametrize(
+    ("times", "moment"),
+    [([1, 2, 6, 90, np.inf], 9), ([1, 1, np.inf], 5), ([1, 2, 25], None), ([1, 2], None), ([np.inf], None)],
+)
+def test_the_moment_to_hand_over_is_the_one_that_would_have_cost_least(times, moment):
+    assert Rival("highs", 1, 20).against(times).stalled_seconds == moment
 
 
 def test_a_start_one_step_from_the_bound_hands_over_early(foreign, monkeypatch):

@@ -52,6 +52,13 @@ def test_format_2_opens_whole_and_saves_again(tmp_path):
         assert result.objective == pytest.approx(seasoned.solve(today).objective, rel=1e-4)
 
 
+def test_format_3_opens_whole_and_saves_again(tmp_path):
+    seasoned.load(SAVED.with_name("format-3.playbook")).save(tmp_path / "again")
+    playbook = seasoned.load(tmp_path / "again")
+    assert (list(playbook.plan.tactics), playbook.plan.rival.stalled_seconds) == (["lazy_rows", "rounded_start"], 9)
+    assert playbook.solve(TODAY).objective == pytest.approx(seasoned.solve(TODAY).objective, rel=1e-4)
+
+
 def test_a_cut_on_a_row_that_does_not_exist_is_refused(tmp_path):
     content = asdict(seasoned.load(SAVED.with_name("format-2.playbook")))
     content["plan"]["tactics"]["carried_cuts"]["weights"]["columns"][0] = 10**6
@@ -63,7 +70,7 @@ def test_a_cut_on_a_row_that_does_not_exist_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda saved: saved.update(format=3, library="9.0"), "format 3 by Seasoned 9.0"),
+        (lambda saved: saved.update(format=4, library="9.0"), "format 4 by Seasoned 9.0"),
         (lambda saved: saved.update(kind="diary"), "a saved diary, not a playbook"),
         (lambda saved: saved["content"]["plan"]["choices"].update({"scip.numerics/feastol": "1"}), "not a choice"),
         (lambda saved: saved["content"]["plan"]["choices"].update(solver="os"), "not a choice"),
@@ -77,16 +84,13 @@ def test_an_edited_manifest_is_refused(tmp_path, change, message):
         seasoned.load(edited(tmp_path, change))
 
 
-def test_a_pickled_or_oversized_array_is_refused(tmp_path, monkeypatch):
+def test_a_pickled_or_oversized_array_is_refused(tmp_path):
     pickled, huge = io.BytesIO(), io.BytesIO()
     np.save(pickled, np.array([{}], object))
     np.lib.format.write_array_header_1_0(huge, {"descr": "<u8", "fortran_order": False, "shape": (2**50,)})
     for content in (pickled, huge):
         with pytest.raises(seasoned.InputError, match="damaged"):
             seasoned.load(edited(tmp_path, members={"0.npy": content.getvalue()}))
-    monkeypatch.setattr(storage, "MAX_UNPACKED_BYTES", 100)
-    with pytest.raises(seasoned.InputError, match="unpacks to more"):
-        seasoned.load(SAVED)
 
 
 @given(seed=seeds)

@@ -4,17 +4,20 @@ It keeps the cost below the best found, and flips columns to mend violated rows.
 the row stays violated, which drives the search out of local minima.
 """
 
+# ruff: noqa: NPY002 (compiled code has Numba's own generator, not NumPy's global one)
+
 from __future__ import annotations
 
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from seasoned.compiling import inlined, kernel
 from seasoned.problem import Floats, Ints
 
 EPSILON = 1e-9
 SPLURGE = 0.001  # How often a row may be mended at a cost, where it has columns that cost nothing.
+TABU, TOO_DEAR = -1e300, -1e200  # The values of flips that are taken only if there is no other.
 SAMPLE = 1024  # Of the flips that lower the cost, how many are compared at a time.
 
 
@@ -24,7 +27,7 @@ class Sparse(NamedTuple):
     values: Floats
 
 
-@njit(cache=True, nogil=True, inline="always")
+@inlined
 def _toggle(members: Ints, places: Ints, count: int, item: int) -> int:
     """Add an item to a set kept as a list and the items' places in it, or take it out. Returns the new size."""
     if places[item] < 0:
@@ -36,7 +39,7 @@ def _toggle(members: Ints, places: Ints, count: int, item: int) -> int:
     return count - 1
 
 
-@njit(cache=True, nogil=True, inline="always")
+@inlined
 def _credit(rows: Sparse, row: int, weight: float, excess: float, direction: Floats, gain: Floats) -> None:
     """Credit each column of a row with the weighted violation that flipping it would remove."""
     for entry in range(rows.starts[row], rows.starts[row + 1]):
@@ -44,7 +47,48 @@ def _credit(rows: Sparse, row: int, weight: float, excess: float, direction: Flo
         gain[column] += weight * (max(excess, 0.0) - max(excess + rows.values[entry] * direction[column], 0.0))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inlined
+def _best_saving(saving: Ints, count: int, gain: Floats, cost: Floats, flipped_at: Ints, now: int) -> int:
+    """Of a sample of the flips that lower the cost, the one that violates least for what it saves."""
+    chosen, top, first = -1, -np.inf, np.random.randint(count)
+    for place in range(first, first + min(count, SAMPLE)):
+        column = saving[place if place < count else place - count]
+        # Less one, so that among flips that violate nothing the largest saving wins.
+        value = (gain[column] - 1) / abs(cost[column]) if flipped_at[column] < now - 2 else TABU
+        if chosen < 0 or value > top or (value == top and flipped_at[column] < flipped_at[chosen]):
+            chosen, top = column, value
+    return chosen
+
+
+@inlined
+def _best_mend(
+    rows: Sparse,
+    row: int,
+    gain: Floats,
+    cost: Floats,
+    direction: Floats,
+    flipped_at: Ints,
+    now: int,
+    unit: float,
+    room: float,
+) -> int:
+    """The flip that mends a row with most gain for its price, or -1. One that costs more than `room` comes last."""
+    chosen, top, tenure = -1, -np.inf, 2 + np.random.randint(3)
+    for entry in range(rows.starts[row], rows.starts[row + 1]):
+        column = rows.indices[entry]
+        if rows.values[entry] * direction[column] < 0:
+            price = max(cost[column] * direction[column], unit)
+            value = gain[column] / price if gain[column] > 0 else gain[column] * price
+            if flipped_at[column] >= now - tenure:
+                value = TABU
+            elif cost[column] * direction[column] > room:
+                value = TOO_DEAR
+            if chosen < 0 or value > top or (value == top and flipped_at[column] < flipped_at[chosen]):
+                chosen, top = column, value
+    return chosen
+
+
+@kernel(nogil=True)
 def search(
     rows: Sparse,
     columns: Sparse,
@@ -63,7 +107,7 @@ def search(
 
     It ends at a cost of `floor`, or after `patience` flips with no gain, or when `stop[0]` is set.
     """
-    np.random.seed(seed)  # noqa: NPY002 (Numba's own generator, not NumPy's global one)
+    np.random.seed(seed)
     height, width = len(limit), len(cost)
     direction = 1 - 2 * z  # What a flip adds to z.
     excess, weight, gain = -limit, np.ones(height), np.zeros(width)
@@ -94,38 +138,20 @@ def search(
             best, last_gain = total, now
             for column in range(width):
                 z[column] = direction[column] < 0
-        chosen, top = -1, -np.inf
         if total > best - step:
             if savings == 0:
                 break
-            first = np.random.randint(savings)  # noqa: NPY002
-            for place in range(first, first + min(savings, SAMPLE)):
-                column = saving[place if place < savings else place - savings]
-                # Less one, so that among flips that violate nothing the largest saving wins.
-                value = (gain[column] - 1) / abs(cost[column]) if flipped_at[column] < now - 2 else -1e300
-                if chosen < 0 or value > top or (value == top and flipped_at[column] < flipped_at[chosen]):
-                    chosen, top = column, value
+            chosen = _best_saving(saving, savings, gain, cost, flipped_at, now)
         else:
             if best < np.inf or now > 4 * height:  # The first point is built greedily.
                 for place in range(violations):
                     row = violated[place]
                     weight[row] += 1
                     _credit(rows, row, 1.0, excess[row], direction, gain)
-            row = violated[np.random.randint(violations)]  # noqa: NPY002
+            row = violated[np.random.randint(violations)]
             # Reopening a bin mends its row at a stroke, but emptying it is the only way to a better point.
-            thrifty = np.random.random() > SPLURGE  # noqa: NPY002
-            tenure = 2 + np.random.randint(3)  # noqa: NPY002
-            for entry in range(rows.starts[row], rows.starts[row + 1]):
-                column = rows.indices[entry]
-                if rows.values[entry] * direction[column] < 0:
-                    price = max(cost[column] * direction[column], unit)
-                    value = gain[column] / price if gain[column] > 0 else gain[column] * price
-                    if flipped_at[column] >= now - tenure:
-                        value = -1e300
-                    elif thrifty and total + cost[column] * direction[column] > best - step:
-                        value = -1e200 if has_free[row] else value
-                    if chosen < 0 or value > top or (value == top and flipped_at[column] < flipped_at[chosen]):
-                        chosen, top = column, value
+            room = best - step - total if np.random.random() > SPLURGE and has_free[row] else np.inf
+            chosen = _best_mend(rows, row, gain, cost, direction, flipped_at, now, unit, room)
             if chosen < 0:
                 break  # No flip can ever mend this row.
 

@@ -10,8 +10,9 @@ from seasoned.playbook.attempt import Attempt
 from seasoned.playbook.options import Choices
 from seasoned.playbook.proving import prove, solve_by_default
 from seasoned.playbook.reduced_costs import objective_step
+from seasoned.playbook.rival import Rival
 from seasoned.playbook.tactics import TACTICS, PolicyTactic, Tactic
-from seasoned.solvers import LABELS, default_solvers, get_solver
+from seasoned.solvers import default_solvers, get_solver
 
 OPTIONS = {
     option.name: option
@@ -19,24 +20,8 @@ OPTIONS = {
 }
 START_SHARE = 0.4  # Of a time limit, the most that goes to finding a start.
 GRACE_SHARE = 0.25
-OVERDUE, LEAST_DUE = 1.5, 5.0  # Times the default solver's longest solve, and seconds.
 NEAR_MISS_SHARE = 0.1
 LAST_SECONDS = 0.5
-
-
-@dataclass(frozen=True)
-class Rival:
-    """What the faster default solver did on the history."""
-
-    solver: str = "highs"
-    first_solution_seconds: float | None = None  # The longest that it took to find any solution, if it always did.
-    longest_seconds: float | None = None  # Its longest solve.
-
-    def __post_init__(self) -> None:
-        if self.solver not in LABELS or not all(
-            (one or 0) >= 0 for one in (self.first_solution_seconds, self.longest_seconds)
-        ):
-            raise ValueError("the default solver's record is not valid")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +30,7 @@ class Plan:
 
     choices: Choices = field(default_factory=dict)
     tactics: Mapping[str, Tactic] = field(default_factory=dict)
-    rival: Rival = Rival()
+    rival: Rival = field(default_factory=Rival)
 
     def __post_init__(self) -> None:
         for name, value in self.choices.items():
@@ -128,17 +113,18 @@ class Plan:
 
     def _follow(self, attempt: Attempt) -> None:
         self.prepare(attempt)
-        settings, clock = solver_options.settings_of(self.choices), attempt.clock
-        if self.rival.longest_seconds and self.choices.get(f"{self.solver}.heuristics") in ("off", "fast", "light"):
-            # Without its heuristics a solver may never find the optimum on the day that the start falls short.
-            # So once the plan is overdue, the default solver gets one turn.
-            due = max(OVERDUE * self.rival.longest_seconds, LEAST_DUE)
-            with attempt.under(clock.within(due * (NEAR_MISS_SHARE if _is_near_miss(attempt) else 1))):
+        settings, clock, rival = solver_options.settings_of(self.choices), attempt.clock, self.rival
+        # Without its heuristics a solver may never find the optimum on the day that the start falls short.
+        lean = self.choices.get(f"{self.solver}.heuristics") in ("off", "fast", "light")
+        if rival.due and (lean or rival.stalled_seconds):
+            near_miss = _is_near_miss(attempt)
+            patience = NEAR_MISS_SHARE * rival.due if near_miss else rival.stalled_seconds or rival.due
+            with attempt.under(clock.within(patience)):
                 prove(attempt, self.solver, settings)
                 if not attempt.over:
                     return
-            with attempt.under(clock.within(2 * due)):
-                solve_by_default(attempt, self.rival.solver, afresh=True)
+            with attempt.under(clock.within(2 * rival.due)):  # The default solver gets one turn.
+                solve_by_default(attempt, rival.solver, afresh=near_miss)
         prove(attempt, self.solver, settings)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -15,7 +16,8 @@ from seasoned.playbook import recording
 from seasoned.playbook.attempt import Attempt
 from seasoned.playbook.evidence import Evidence
 from seasoned.playbook.likeness import Likeness
-from seasoned.playbook.plan import Plan, Rival
+from seasoned.playbook.plan import Plan
+from seasoned.playbook.rival import Rival
 from seasoned.playbook.solving import carry_out, result_of, start_vector
 from seasoned.playbook.tactics import TACTICS
 from seasoned.problem import Floats, Problem, Result
@@ -23,7 +25,7 @@ from seasoned.problem.files import read_solution
 from seasoned.solvers import Clock, Limits, get_solver
 from seasoned.storage import PathLike
 
-KIND, FORMAT = "playbook", 2
+KIND, FORMAT = "playbook", 3
 
 Start = PathLike | Mapping[str, float] | Result
 
@@ -72,13 +74,12 @@ class Playbook:
         return min(self.families, key=lambda one: (not one.likeness.covers(own), one.likeness.distance(own)))
 
     def plan_for(self, attempt: Attempt) -> Plan | None:
-        """The plan, or None where the default way is the safer bet."""
-        family = self.family_of(attempt.problem)
-        difference = family.likeness.difference(attempt.problem)
-        if difference is None and not get_solver(family.plan.solver).takes(attempt.problem):
+        """The plan of this one family, or None where the default way is the safer bet."""
+        difference = self.likeness.difference(attempt.problem)
+        if difference is None and not get_solver(self.plan.solver).takes(attempt.problem):
             difference = "the playbook's solver cannot take it as written"
         if difference is None:
-            return family.plan
+            return self.plan
         attempt.note(f"unlike the playbook's history ({difference}), so it is solved the default way.")
         return None
 
@@ -131,14 +132,15 @@ def solve(
         recording.prepare_folder(record)
     started = time.monotonic()
     problem, reading = (link := opened(source)).problem, time.monotonic() - started
-    if playbook:  # One that was just learned, or sent to this process, must not spend its time limit on imports.
-        playbook.family_of(problem).plan.warm_up()
+    if family := playbook and playbook.family_of(problem):
+        with suppress(*storage.DAMAGE):  # A damaged policy fails again in the plan, which then says so and gives way.
+            family.plan.warm_up()  # The time limit is not for imports.
     started = time.monotonic() - reading
     clock = (clock or Clock()).within(limits.time_limit and limits.time_limit - reading)
     if duals and problem.blocks:
         raise InputError(f"{problem.name}: its {problem.blocks[0].label} has no LP to take duals from. Leave them out.")
     attempt = Attempt(problem, limits, clock, log)
-    carry_out(attempt, playbook.plan_for(attempt) if playbook else None, _as_start(attempt, start))
+    carry_out(attempt, family.plan_for(attempt) if family else None, _as_start(attempt, start))
     result = result_of(attempt, started, duals=duals)
     link.load(result)
     if record is not None:

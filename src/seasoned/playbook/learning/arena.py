@@ -11,7 +11,8 @@ from seasoned.playbook.learning import jobs
 from seasoned.playbook.learning.history import Instance
 from seasoned.playbook.learning.workshop import Workshop
 from seasoned.playbook.options import Choices
-from seasoned.playbook.plan import Plan, Rival
+from seasoned.playbook.plan import Plan
+from seasoned.playbook.rival import Rival
 from seasoned.playbook.tactics import TACTICS, Tactic
 from seasoned.problem import Floats
 from seasoned.runs import Job, Outcome

@@ -65,6 +65,11 @@ class Contest:
         return float(np.mean([min(run.cost, self._longest) for run in self.tuner.results.of(self.best).values()]))
 
     @property
+    def solve_times(self) -> list[float]:
+        """Of each solve by the best plan, with `inf` for one that did not finish."""
+        return [math.inf if run.censored else run.cost for run in self.tuner.results.of(self.best).values()]
+
+    @property
     def trivial(self) -> bool:
         """Whether the best plan solves everything about as fast as the file is read, leaving nothing to learn."""
         runs, reading = self.tuner.results.of(self.best).values(), max(one.reading for one in self._arena.instances)

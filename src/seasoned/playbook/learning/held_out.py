@@ -8,7 +8,8 @@ from seasoned.playbook.evidence import Comparison, Run, shifted_mean
 from seasoned.playbook.learning.arena import Arena
 from seasoned.playbook.learning.history import Instance
 from seasoned.playbook.learning.workshop import Workshop
-from seasoned.playbook.plan import Plan, Rival
+from seasoned.playbook.plan import Plan
+from seasoned.playbook.rival import Rival
 from seasoned.runs import Job
 
 FEWEST = 2  # Instances that every default solver runs on, whatever the time.

@@ -139,7 +139,8 @@ def contest(source: Source, playbook: Playbook) -> tuple[float, dict[str, Run]]:
     """One model's sign, and its runs under the playbook and each default solver."""
     problem, _, reading = read(source)
     plans = {name: Plan({"solver": name}) for name in default_solvers(problem)}
-    plans["playbook"] = playbook.plan_for(Attempt(problem, playbook.limits, Clock())) or next(iter(plans.values()))
+    planned = playbook.family_of(problem).plan_for(Attempt(problem, playbook.limits, Clock()))
+    plans["playbook"] = planned or next(iter(plans.values()))
     runs = {
         name: Run(**solve(problem, plan, playbook.limits, math.inf, reading)["run"]) for name, plan in plans.items()
     }

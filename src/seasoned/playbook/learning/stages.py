@@ -165,6 +165,8 @@ class Learning:
         logger.info("Measuring on held-out models")
         gains = contest.drop_weak_tactics(ABLATION * workshop.budget)
         workshop.reserve = 0
+        if not self._limits.time_limit:  # At a limit, a run's cost is not its time.
+            self._arena.rival = self._arena.rival.against(contest.solve_times)
         cheap = [name for name in contest.tactics if name not in COSTLY]
         fitting.observe(workshop, self._arena, self._arena.solved, cheap, self._fitting_seconds / 2)
         plan = self._arena.plan(contest.best, fitting.fit(workshop, [self._arena.instances], contest.tactics)[0])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, ClassVar, Self
 
 from seasoned import search
@@ -47,8 +47,7 @@ class PolicyTactic:
         return cls(policies)
 
     def policy(self, choices: Choices) -> Any:
-        content = self.policies.get(choices[self.option.name])
-        return content and search.from_content(content)
+        return _built(self, choices[self.option.name])
 
     def apply(self, attempt: Attempt, choices: Choices) -> None:
         if policy := self.policy(choices):
@@ -63,6 +62,12 @@ class PolicyTactic:
 
 
 _warm: set[type] = set()
+
+
+@lru_cache(32)  # Not kept on the tactic, which is saved and sent to workers.
+def _built(tactic: PolicyTactic, value: str) -> Any:
+    content = tactic.policies.get(value)
+    return content and search.from_content(content)
 
 
 @cache
