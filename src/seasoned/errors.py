@@ -16,9 +16,13 @@ class SolverError(SeasonedError, RuntimeError):
     """No solver gave an answer that passes the check against the model."""
 
 
+def missing_extra(what: str, extra: str) -> InputError:
+    return InputError(f'This needs {what}. In the folder of Seasoned, run: pip install ".[{extra}]"')
+
+
 def need_extra(module: str, extra: str) -> Any:
     """Import a module that comes with an extra."""
     try:
         return import_module(module)
     except ModuleNotFoundError:
-        raise InputError(f'this needs {module}. In the folder of Seasoned, run: pip install ".[{extra}]"') from None
+        raise missing_extra(module, extra) from None

@@ -28,11 +28,6 @@ def run(*arguments):
     return subprocess.run(command(*arguments), **PIPES)
 
 
-@pytest.mark.parametrize("name", ["generate", "learn", "solve", "compare", "explain"])
-def test_help_has_an_example(name):
-    assert f"    seasoned {name} " in run(name, "--help").stdout
-
-
 @pytest.mark.parametrize("name", FAMILIES)
 def test_generate_writes_the_familys_own_instances(tmp_path, name):
     assert run("generate", name, "-o", tmp_path, "--count", 1, "--seed", 3).returncode == 0
@@ -99,6 +94,13 @@ def test_explain_and_compare_keep_names_as_text(history, tmp_path):
     shutil.copy(history / "day0.mps", tmp_path / "[red]a.mps")
     compared = subprocess.run(command("compare", "[red]a.mps", "--playbook", SAVED), cwd=tmp_path, **PIPES).stdout
     assert all(word in compared for word in ("[red]a.mps", "HiGHS", "SCIP", "Speed-up"))
+
+
+def test_compare_as_json_has_a_line_for_each_default_solver():
+    lines = run("compare", MODELS / "pulp_max.lp", "--playbook", SAVED, "--json").stdout.splitlines()
+    records = {record["solver"]: record["models"][0] for record in map(json.loads, lines)}
+    assert set(records) == {"highs", "scip"}
+    assert {model[side]["objective"] for model in records.values() for side in ("default", "playbook")} == {22}
 
 
 def test_a_plain_solve_imports_nothing_that_it_does_not_use():

@@ -1,38 +1,76 @@
 """The command line. Each command imports what it needs when it runs, so that help and small solves start fast."""
 
+import errno
+from importlib import import_module
 from typing import Any
 
 import click
 
 from seasoned import __version__
-from seasoned.cli.acquire import acquire
-from seasoned.cli.csp import csp
-from seasoned.cli.features import features
-from seasoned.cli.generate import generate
-from seasoned.cli.heuristic import heuristic
-from seasoned.cli.learn import learn
-from seasoned.cli.messages import refuse, to_stderr
-from seasoned.cli.prescribe import prescribe
-from seasoned.cli.report import compare, explain
-from seasoned.cli.select import select
-from seasoned.cli.solve import solve
-from seasoned.cli.tune import tune
 from seasoned.errors import SeasonedError
+
+# Each command is the function of that name, in the module of that name.
+SECTIONS = {
+    "Solve recurring MIPs faster": {
+        "learn": "Learn a playbook from past model files.",
+        "solve": "Solve MPS or LP files, and check each answer.",
+        "compare": "Time a playbook beside default HiGHS and default SCIP.",
+        "explain": "Say what a playbook does, and what speed-up to expect.",
+        "generate": "Write model files of a problem family, to try things on.",
+    },
+    "Decide from data": {
+        "prescribe": "Recommend inputs, from a table of past runs.",
+        "acquire": "Learn the rules behind past rosters or fixtures, and plan anew.",
+    },
+    "Improve other algorithms": {
+        "tune": "Tune the parameters of a program or a Python function.",
+        "select": "Learn which algorithm to run on which instance.",
+        "features": "Measure named features of MIP, CNF and XCSP3 files.",
+        "csp": "Solve XCSP3 files, with heuristics that improve while idle.",
+        "heuristic": "Run and train learned heuristics.",
+    },
+}
+_NAMES = [name for section in SECTIONS.values() for name in section]
 
 
 class _Commands(click.Group):
+    def list_commands(self, context: click.Context) -> list[str]:
+        return _NAMES
+
+    def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        if name in _NAMES:
+            return getattr(import_module(f"{__name__}.{name}"), name)
+        from difflib import get_close_matches
+
+        close = "".join(f" Did you mean {other!r}?" for other in get_close_matches(name, _NAMES, 1))
+        return None if context.resilient_parsing else context.fail(f"No such command {name!r}.{close}")
+
+    def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _NAMES))
+        for title, summaries in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), summary) for name, summary in summaries.items()])
+
     def invoke(self, context: click.Context) -> Any:
+        from seasoned.cli.messages import refuse, to_stderr
+
         try:
             with to_stderr():
                 return super().invoke(context)
         except SeasonedError as error:
             context.exit(refuse(error))
+        except MemoryError:
+            raise click.ClickException("Out of memory. Try a smaller input, or fewer workers.") from None
+        except OSError as error:
+            if error.errno == errno.EPIPE:  # Click ends quietly when a reader such as `head` has gone.
+                raise
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}.") from None
 
 
 @click.group(
     cls=_Commands,
-    commands=[generate, learn, solve, compare, explain, prescribe, acquire, tune, select, features, csp, heuristic],
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100, "show_default": True},
 )
 @click.version_option(__version__, prog_name="seasoned")
 def main() -> None:

@@ -8,14 +8,14 @@ from typing import Any
 import click
 
 import seasoned
-from seasoned.cli.messages import progress
-from seasoned.cli.options import Duration, limit_options, paths_argument, workers_option
+from seasoned.cli.messages import progress, say_saved
+from seasoned.cli.options import Duration, limit_options, output_option, paths_argument, workers_option
 
 
 @click.command()
 @paths_argument
-@click.option("-o", "--output", required=True, metavar="FILE", type=click.Path(dir_okay=False), help="The playbook.")
-@click.option("--budget", default="5m", show_default=True, type=Duration(), help="Wall time to learn for.")
+@output_option("Save the playbook there.", required=True)
+@click.option("--budget", default="5m", type=Duration(), help="Wall time to learn for.")
 @click.option("--update", is_flag=True, help="Learn from the newest models, and replace FILE only if that wins.")
 @click.option("--cluster", metavar="ADDRESS", help="Run the solves on this Dask scheduler, or on a `local` one.")
 @workers_option
@@ -48,5 +48,6 @@ def learn(paths: tuple[str, ...], output: str, budget: float, update: bool, **op
         click.echo(f"Kept {output}: no new plan clearly beat it on recent models.")
     else:
         playbook.save(output)
-        click.echo("\n".join([*summary(playbook), f"Saved {output}."]))
+        click.echo("\n".join(summary(playbook)))
+        say_saved(output)
     journal.unlink(missing_ok=True)

@@ -1,8 +1,8 @@
-"""Standard error: warnings, refusals and progress."""
+"""What commands print: JSON on standard output, and warnings, refusals and progress on standard error."""
 
 from __future__ import annotations
 
-import ctypes
+import json
 import logging
 import os
 import sys
@@ -52,6 +52,32 @@ def refuse(error: SeasonedError) -> int:
 
 
 @contextmanager
+def refusals() -> Iterator[Callable[[SeasonedError], None]]:
+    """For a command that goes on past a bad input. It gets a function to report each, and ends with the exit code."""
+    codes = [0]
+    yield lambda error: codes.append(refuse(error))
+    if max(codes):
+        click.get_current_context().exit(max(codes))
+
+
+def say_saved(path: object, *, aside: bool = False) -> None:
+    """With `aside`, the file is not the command's result, so the news goes to standard error."""
+    click.echo(f"Saved {path}.", err=aside)
+
+
+def say_interrupted() -> None:
+    click.echo("Interrupted: that is the best that was found so far.", err=True)
+
+
+def print_json(record: object) -> None:
+    """One line that any JSON parser takes: a number that is not finite is null."""
+    line = json.dumps(record, default=lambda numbers: numbers.tolist())  # The default is for NumPy's types.
+    if "NaN" in line or "Infinity" in line:
+        line = json.dumps(json.loads(line, parse_constant=lambda _: None))
+    click.echo(line)
+
+
+@contextmanager
 def progress(caption: str, *, seconds: float | None = None) -> Iterator[None]:
     """A bar, on a terminal only. It fills over `seconds`, or as the `progress` of log records says."""
     if not sys.stderr.isatty():
@@ -88,6 +114,8 @@ def progress(caption: str, *, seconds: float | None = None) -> Iterator[None]:
 @contextmanager
 def stray_output_to_stderr() -> Iterator[None]:
     """Solvers print the odd line whatever they are told, which would break the JSON on standard output."""
+    import ctypes
+
     sys.stdout.flush()
     kept = os.dup(1)
     os.dup2(2, 1)

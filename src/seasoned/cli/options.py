@@ -1,38 +1,85 @@
-"""Options that several commands share."""
+"""Options that several commands share, so that each is spelled, checked and explained in one way."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, TypeVar
 
 import click
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+Option = Callable[[Any], Any]
+
+_SECONDS_IN = {
+    **dict.fromkeys(["ms"], 1e-3),
+    **dict.fromkeys(["", "s", "sec", "secs", "second", "seconds"], 1.0),
+    **dict.fromkeys(["m", "min", "mins", "minute", "minutes"], 60.0),
+    **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], 3600.0),
+    **dict.fromkeys(["d", "day", "days"], 86400.0),
+}
+_AMOUNT = re.compile(r"((?:\d++\.?+\d*+|\.\d++)(?:e[-+]?\d++)?+|inf)\s*+([a-z]*+)\s*+")
 
 
 class Duration(click.ParamType):
-    """Seconds, as `300`, `90s`, `5m` or `2h`."""
+    """Seconds, as `300`, `90s`, `5m`, `2 hours` or `1h30m`."""
 
     name = "time"
 
     def convert(self, value: Any, parameter: click.Parameter | None, context: click.Context | None) -> float:
-        found = re.fullmatch(r"(\d*\.?\d+(?:e[-+]?\d+)?|inf)\s*(s|sec|m|min|h|)", str(value).strip().lower())
-        if not found:
+        text = str(value).strip().lower()
+        parts = _AMOUNT.findall(text)
+        units = {unit for _, unit in parts}
+        unclear = len(parts) > 1 and "" in units  # Such as 1h30.
+        if not parts or _AMOUNT.sub("", text) or unclear or not units <= _SECONDS_IN.keys():
             self.fail(f"{value!r} is not a time. Write it as 300, 90s, 5m or 2h.", parameter, context)
-        return float(found[1]) * {"m": 60, "h": 3600}.get(found[2][:1], 1)
+        return sum(float(amount) * _SECONDS_IN[unit] for amount, unit in parts)
 
 
-def limit_options(command: Command) -> Command:
-    for option in (
-        click.option("--seed", type=int, help="Seed of the solver and the searches.  [default: 0]"),
-        click.option("--threads", type=int, help="Threads of one solve.  [default: 1]"),
-        click.option("--time-limit", type=Duration(), help="Wall time of one solve, such as 90s; inf for none."),
-        click.option("--gap", type=float, help="Relative gap that counts as optimal.  [default: 1e-4]"),
-    ):
-        command = option(command)
-    return command
+class Whole(click.ParamType):
+    """A whole number that is at least `least`."""
+
+    name = "n"
+
+    def __init__(self, least: int = 1) -> None:
+        self.least = least
+
+    def convert(self, value: Any, parameter: click.Parameter | None, context: click.Context | None) -> int:
+        if not re.fullmatch(r"\s*\+?\d{1,18}\s*", str(value)) or int(value) < self.least:
+            self.fail(f"{value!r} is not a whole number of {self.least} or more.", parameter, context)
+        return int(value)
+
+
+def together(*options: Option) -> Callable[[Command], Command]:
+    """One decorator for several options, which the help lists in this order."""
+    return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
+
+
+def json_option(each: str = "") -> Option:
+    """`--json`, as the parameter `as_json`. `each` names what gets a line, if there can be several."""
+    return click.option("--json", "as_json", is_flag=True, help=f"Print a line of JSON{each and f' for each {each}'}.")
+
+
+def seed_option(of: str = "the random choices", default: int | None = 0) -> Option:
+    """With None as `default`, the command can tell that no seed was given."""
+    shown = "  [default: 0]" if default is None else ""
+    return click.option("--seed", type=Whole(0), default=default, help=f"Seed of {of}.{shown}")
+
+
+def time_limit_option(of: str, default: str | None = None) -> Option:
+    return click.option("--time-limit", type=Duration(), default=default, help=f"Wall time of {of}, such as 90s.")
+
+
+def output_option(help: str, *, required: bool = False, metavar: str = "FILE", **settings: Any) -> Option:
+    return click.option("-o", "--output", metavar=metavar, required=required, help=help, **settings)
 
 
 paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
-workers_option = click.option("--workers", type=int, help="Solves that run at once.  [default: one for each core]")
+workers_option = click.option("--workers", type=Whole(), help="Jobs that run at once.  [default: one for each core]")
+limit_options = together(
+    click.option("--gap", type=float, metavar="GAP", help="Relative gap that counts as optimal.  [default: 1e-4]"),
+    click.option("--time-limit", type=Duration(), help="Wall time of one solve, such as 90s, or inf for none."),
+    click.option("--threads", type=Whole(), help="Threads of one solve.  [default: 1]"),
+    seed_option("the solver and the searches", default=None),
+)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 from collections.abc import Iterator
@@ -12,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import seasoned
-from seasoned.cli.messages import refuse, stray_output_to_stderr
-from seasoned.cli.options import limit_options, paths_argument, workers_option
+from seasoned.cli.messages import print_json, refuse, say_interrupted, stray_output_to_stderr
+from seasoned.cli.options import json_option, limit_options, output_option, paths_argument, workers_option
 
 if TYPE_CHECKING:
     from seasoned.problem import Result
@@ -22,8 +21,8 @@ if TYPE_CHECKING:
 @click.command()
 @paths_argument
 @click.option("--playbook", metavar="FILE", help="From `seasoned learn`. Its limits apply unless others are given.")
-@click.option("-o", "--output", metavar="FILE", help="Write the solution, as .sol, .json or .csv.")
-@click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each model, with its values.")
+@output_option("Write the solution, as .sol, .json or .csv.")
+@json_option("model, with its values")
 @click.option("--start", metavar="FILE", help="Your own solution to start from, whole or in part.")
 @click.option("--duals", is_flag=True, help="Add the duals of the LP with the integers fixed.")
 @click.option("--log", is_flag=True, help="Print the solver's log to standard error.")
@@ -55,11 +54,14 @@ def solve(paths: tuple[str, ...], playbook: str | None, output: str | None, as_j
         if isinstance(result, seasoned.SeasonedError):
             exit_code = max(exit_code, refuse(result))
             continue
-        click.echo(json.dumps(solution_record(result, model)) if as_json else _text(result, model))
+        if as_json:
+            print_json(solution_record(result, model))
+        else:
+            click.echo(_text(result, model))
         if output:
             seasoned.write_solution(result, output, model)
         if result.interrupted:
-            click.echo("Interrupted: that is the best that was found so far.", err=True)
+            say_interrupted()
     if stragglers():  # Python would wait for them, and everything has been written.
         sys.stderr.flush()
         os._exit(exit_code)
