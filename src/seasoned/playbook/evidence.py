@@ -88,6 +88,7 @@ class Comparison:
 
     @property
     def ratios(self) -> list[float]:
+        """The speed-up on each instance."""
         return ((self._costs(self.default) + SHIFT) / (self._costs(self.playbook) + SHIFT)).tolist()
 
     @property

@@ -32,7 +32,11 @@ Start = PathLike | Mapping[str, float] | Result
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Playbook:
-    """How to solve models like those that it was learned from. `learn` makes one, and `load` opens one."""
+    """How to solve models like those that it was learned from. `learn` makes one, and `load` opens one.
+
+    `plan.choices` has the solver, its settings and the tactics. `evidence.held_out` compares it with the default solver
+    on models that learning did not see, and `evidence.gains` says what each tactic added.
+    """
 
     plan: Plan
     limits: Limits  # Those that it was learned for. They apply unless `solve` is given others.
@@ -84,6 +88,7 @@ class Playbook:
         return None
 
     def save(self, path: PathLike) -> None:
+        """Write it to a file in one step, so that an earlier playbook there stays whole until then."""
         storage.save(path, KIND, FORMAT, asdict(self))
 
     @classmethod

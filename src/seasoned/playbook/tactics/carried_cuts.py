@@ -27,9 +27,8 @@ MOST_BATCHES = 40
 
 @dataclass(frozen=True, eq=False)
 class CarriedCuts:
-    option: ClassVar[Option] = Option(
-        "carried_cuts", ON, {"solver": ("highs", "scip")}, group=True
-    )  # They have fractions.
+    # CP-SAT takes no cuts, since they have fractions.
+    option: ClassVar[Option] = Option("carried_cuts", ON, {"solver": ("highs", "scip")}, group=True)
     summary: ClassVar[str] = "Derives the cuts that mattered again"
     skeleton: Skeleton
     weights: SparseRows  # Of the skeleton's rows, for each cut.
