@@ -20,8 +20,8 @@ from pyomo.contrib.appsi.solvers import Highs as AppsiHighs
 from pyomo.contrib.solver.solvers.highs import Highs as PyomoHighs
 from pyomo.repn.plugins.standard_form import LinearStandardFormCompiler, StandardFormFormat
 
-from seasoned import modellers
 from seasoned.families import FacilityLocation, SetCover
+from seasoned.modellers.sources import as_problem
 from seasoned.solvers import highs
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -36,7 +36,7 @@ REPEATS = 3
 
 
 def ours(model: object) -> None:
-    highs.load(modellers.read(model), {}, integer=True)
+    highs.load(as_problem(model), {}, integer=True)
 
 
 def quiet_highs() -> highspy.Highs:

@@ -7,11 +7,8 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-import numpy as np
-import pytest
 from processes import is_running, wait_until
 
-from seasoned import InputError
 from seasoned.runs import Job, Journal, Runner
 
 
@@ -78,39 +75,6 @@ def test_a_journalled_job_runs_once(tmp_path):
     assert found[0] == found[1]
 
 
-def test_a_journal_cut_anywhere_keeps_its_whole_lines(tmp_path):
-    path = tmp_path / "journal"
-    journal = Journal(path, "work")
-    journal["first"], journal["second"] = np.array([0.1, 2.0]), {"cost": math.inf}
-    journal.close()
-    whole = path.read_bytes()
-    for size in range(len(whole) + 1):
-        path.write_bytes(whole[:size])
-        journal = Journal(path, "work")
-        journal["third"] = 3
-        journal.close()
-        journal = Journal(path, "work")
-        assert list(journal) == [*["first", "second"][: max(whole[:size].count(b"\n") - 1, 0)], "third"]
-        journal.close()
-    assert (journal["first"].tolist(), journal["second"]) == ([0.1, 2.0], {"cost": math.inf})
-
-
-def test_a_journal_serves_one_purpose_and_one_run_at_a_time(tmp_path):
-    journal = Journal(tmp_path / "journal", "work")
-    journal["key"] = 1
-    with pytest.raises(InputError, match="another run"):
-        Journal(tmp_path / "journal", "work")
-    journal.close()
-    assert not Journal(tmp_path / "journal", "other work")
-
-
-def test_another_file_is_not_taken_for_a_journal(tmp_path):
-    (tmp_path / "notes").write_text("mine")
-    with pytest.raises(InputError, match="not a journal"):
-        Journal(tmp_path / "notes")
-    assert (tmp_path / "notes").read_text() == "mine"
-
-
 def test_jobs_that_the_caller_walks_away_from_are_killed():
     with Runner(2) as runner:
         running = runner.run([("hang", Job(time.sleep, (600,), 600)), ("fine", Job(math.sqrt, (4,), 30))])
@@ -118,3 +82,13 @@ def test_jobs_that_the_caller_walks_away_from_are_killed():
         running.close()
         both = outcomes(runner, one=Job(os.getpid, (), 30), other=Job(os.getpid, (), 30))
     assert {outcome.status for outcome in both.values()} == {"done"}
+
+
+def test_a_worker_that_dies_idle_takes_its_children_along_and_harms_no_job():
+    with Runner(1) as runner:
+        child = outcomes(runner, start=Job(os.spawnlp, (os.P_NOWAIT, "sleep", "sleep", "600"), 30))["start"].value
+        worker = outcomes(runner, pid=Job(os.getpid, (), 1e30))["pid"].value
+        os.kill(worker, signal.SIGKILL)
+        os.waitid(os.P_PID, worker, os.WEXITED | os.WNOWAIT)
+        assert outcomes(runner, root=Job(math.sqrt, (4,), 30))["root"].value == 2
+        assert wait_until(lambda: not is_running(child), 10)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from seasoned.modellers.readers.link import Link
-    from seasoned.problem import Problem
 
 # Each reader's package, and the classes of it that are whole models.
 _READERS = {
@@ -34,11 +33,6 @@ def link(source: object) -> Link | None:
     """The model as a `Problem`, with the way back for its result. None for an object of no known kind."""
     reader = _reader_of(source)
     return import_module(f"{__name__}.readers.{reader}").link(source) if reader else None
-
-
-def read(source: object) -> Problem | None:
-    """The model as a `Problem`, or None for an object of no known kind."""
-    return found.problem if (found := link(source)) else None
 
 
 def _reader_of(source: object) -> str | None:

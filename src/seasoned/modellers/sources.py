@@ -13,6 +13,7 @@ from seasoned.errors import InputError
 from seasoned.modellers.readers.link import Link
 from seasoned.problem import Problem
 from seasoned.problem.files import model_paths, read_model
+from seasoned.problem.soundness import sound
 from seasoned.storage import PathLike
 
 Source = PathLike | Problem | Any  # Or a model object that `modellers` knows.
@@ -25,7 +26,7 @@ def as_problem(source: Source) -> Problem:
 def opened(source: Source) -> Link:
     """The problem, and the way back for its result."""
     if isinstance(source, Problem):
-        return Link(source)
+        return Link(sound(source))
     if isinstance(source, str | os.PathLike):
         return Link(read_model(source))
     if link := modellers.link(source):

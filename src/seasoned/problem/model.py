@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,18 @@ from seasoned.problem.sparse import Floats, Ints, Mask, SparseRows
 class Problem:
     """Optimize `cost @ x + offset` over `row_lower <= matrix @ x <= row_upper`, the bounds and the blocks.
 
-    A missing limit is `inf`. Column names are unique; row names may repeat.
+    Attributes:
+        cost: The objective's coefficient of each column.
+        lower, upper: The bounds of the columns. A missing one is `-inf` or `inf`.
+        integer: Which columns take whole values.
+        matrix: The rows. It may be given as a dense or a SciPy matrix.
+        row_lower, row_upper: The limits of the rows. For these, the bounds and `integer`, one value may stand for all.
+        column_names: All different. By default `x0`, `x1` and so on.
+        row_names: They may repeat. By default `r0`, `r1` and so on.
+        offset: The objective's constant.
+        maximize: Whether more is better.
+        blocks: What is not a linear row: SOS, indicator rows, semi-continuous columns and quadratic parts.
+        name: What messages call it: the path, for one that was read from a file.
     """
 
     cost: Floats
@@ -26,36 +38,41 @@ class Problem:
     matrix: SparseRows
     row_lower: Floats
     row_upper: Floats
-    column_names: Sequence[str]
-    row_names: Sequence[str]
+    column_names: Sequence[str] = ()
+    row_names: Sequence[str] = ()
     offset: float = 0.0
     maximize: bool = False
     blocks: tuple[Block, ...] = ()
-    name: str = "model"  # What messages call it: the path, for one that was read from a file.
+    name: str = "model"
 
     def __post_init__(self) -> None:
         # Solvers get these as raw memory, so a wrong type or length must not pass.
-        counts = dict.fromkeys(["cost", "lower", "upper", "integer", "column_names"], self.matrix.width)
-        counts |= dict.fromkeys(["row_lower", "row_upper", "row_names"], len(self.matrix))
-        for name, count in counts.items():
-            if len(value := getattr(self, name)) != count:
-                raise InputError(f"{self.name}: {name} has {len(value)} entries. Give {count}, as the matrix needs.")
-            if not name.endswith("names"):
-                object.__setattr__(self, name, np.asarray(value, bool if name == "integer" else float))
+        field = "matrix"
+        try:
+            object.__setattr__(self, field, SparseRows.of(self.matrix))
+            counts = dict.fromkeys(["cost", "lower", "upper", "integer", "column_names"], self.matrix.width)
+            counts |= dict.fromkeys(["row_lower", "row_upper", "row_names"], len(self.matrix))
+            for field, count in counts.items():
+                object.__setattr__(self, field, _fitted(field, getattr(self, field), count))
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{self.name}: {field} does not fit ({str(error).rstrip('.')}). Correct it.") from None
 
     def __repr__(self) -> str:
         return f"<Problem {self.name}: {self.num_rows} rows, {self.num_columns} columns, {self.num_nonzeros} nonzeros>"
 
     @property
     def num_columns(self) -> int:
+        """How many variables it has."""
         return len(self.cost)
 
     @property
     def num_rows(self) -> int:
+        """How many linear rows it has, without those of the blocks."""
         return len(self.row_lower)
 
     @property
     def num_nonzeros(self) -> int:
+        """How many coefficients the linear rows have."""
         return len(self.matrix.values)
 
     @property
@@ -64,6 +81,7 @@ class Problem:
         return -1.0 if self.maximize else 1.0
 
     def objective(self, x: Floats) -> float:
+        """The objective's value at a point, which is in the order of the columns."""
         quadratic = sum(block.products.terms(x).sum() for block in self.blocks if isinstance(block, QuadraticObjective))
         return float((self.cost * x).sum() + self.offset + quadratic)
 
@@ -112,3 +130,16 @@ class Problem:
             column_names=[self.column_names[column] for column in free.tolist()],
             offset=self.objective(known),
         )
+
+
+def _fitted(field: str, value: Any, count: int) -> Any:
+    if field.endswith("names"):
+        value = value if len(value) else [f"{'r' if field == 'row_names' else 'x'}{place}" for place in range(count)]
+    else:
+        value = np.asarray(value, bool if field == "integer" else float)
+        value = value if value.ndim else np.full(count, value)
+        if value.ndim > 1:
+            raise ValueError(f"it has {value.ndim} dimensions, not one")
+    if len(value) != count:
+        raise ValueError(f"{field} has {len(value)} entries, and the matrix needs {count}")
+    return value

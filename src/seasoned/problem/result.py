@@ -21,16 +21,30 @@ def relative_gap(objective: float | None, bound: float | None) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """An answer that has been checked against the whole model."""
+    """An answer that has been checked against the whole model.
+
+    Attributes:
+        status: `optimal`, `feasible`, `infeasible`, `unbounded` or `unknown`.
+        objective: That of the solution, or None without one.
+        bound: Proved: no solution is better. None where nothing finite is known.
+        x: The solution, in the order of `names`, or None.
+        names: Those of the columns.
+        seconds: Wall time from opening the file to the checked answer.
+        solver: The one that gave the answer.
+        notes: What you should know about how it was solved, a line each.
+        interrupted: Whether Ctrl-C ended the solve.
+        duals: By row name, if they were asked for.
+        reduced_costs: By column name, along with the duals.
+    """
 
     status: Status
-    objective: float | None = None  # None without a solution.
-    bound: float | None = None  # Proved: no solution is better. None where nothing finite is known.
-    x: Floats | None = field(default=None, repr=False)  # In the order of `names`.
+    objective: float | None = None
+    bound: float | None = None
+    x: Floats | None = field(default=None, repr=False)
     names: Sequence[str] = field(default=(), repr=False)
-    seconds: float = 0.0  # Wall time from opening the file to the checked answer.
+    seconds: float = 0.0
     solver: str = ""
-    notes: tuple[str, ...] = ()  # What the user should know about how it was solved, a line each.
+    notes: tuple[str, ...] = ()
     interrupted: bool = False
     duals: dict[str, float] | None = field(default=None, repr=False)
     reduced_costs: dict[str, float] | None = field(default=None, repr=False)
@@ -42,4 +56,5 @@ class Result:
 
     @property
     def gap(self) -> float:
+        """The distance from the objective to the bound, as a share of the objective. Infinite if either is missing."""
         return relative_gap(self.objective, self.bound)

@@ -46,6 +46,20 @@ class SparseRows:
         return cls.from_entries(rows, columns, dense[rows, columns], (dense.shape[0], dense.shape[1]))
 
     @classmethod
+    def of(cls, matrix: Any) -> SparseRows:
+        """From one of these, a SciPy matrix or a dense one."""
+        if isinstance(matrix, SparseRows):
+            return matrix
+        if len(np.shape(matrix)) != 2:
+            raise ValueError("it is not two-dimensional")
+        if not hasattr(matrix, "tocsr"):
+            return cls.from_dense(matrix)
+        rows = matrix.tocsr().astype(float)  # A copy.
+        rows.sum_duplicates()
+        rows.eliminate_zeros()
+        return cls(rows.indptr.astype(np.int64), np.asarray(rows.indices, np.int32), rows.data, rows.shape[1])
+
+    @classmethod
     def identity(cls, size: int) -> Self:
         return cls(np.arange(size + 1), np.arange(size, dtype=np.int32), np.ones(size), size)
 
@@ -107,7 +121,7 @@ class SparseRows:
         """For arrays that come from a file."""
         count = len(checked_array(self.values, np.float64, (None,)))
         columns, starts = checked_array(self.columns, np.int32, (count,)), checked_array(self.starts, np.int64, (None,))
-        if starts[0] or starts[-1] != count or (self.lengths < 0).any() or not np.isfinite(self.values).all():
+        if starts[0] or starts[-1] != count or (starts[1:] < starts[:-1]).any() or not np.isfinite(self.values).all():
             raise ValueError("the rows of a matrix do not hold its entries")
         if count and not 0 <= columns.min() <= columns.max() < self.width:
             raise ValueError("a matrix has an entry outside its columns")

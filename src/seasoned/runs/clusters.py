@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import logging
 import math
-import tempfile
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor
@@ -17,6 +16,7 @@ from seasoned.runs.hosts import local_slots
 from seasoned.runs.jobs import Job
 from seasoned.runs.pool import Pool
 from seasoned.runs.runner import check_workers
+from seasoned.storage import scratch
 
 distributed = need_extra("distributed", "cluster")
 
@@ -60,8 +60,8 @@ def _connect(address: str) -> Any:
 def _local_scheduler(workers: int, threads: int) -> Iterator[str]:
     """The workers are jobs of a pool. Dask's own would run the user's script again, and outlive a `kill -9`."""
     pool, quiet = Pool(), {"silence_logs": logging.CRITICAL, "scheduler_kwargs": {"dashboard": False}}
-    with tempfile.TemporaryDirectory() as scratch, distributed.LocalCluster(n_workers=0, **LOOPBACK, **quiet) as local:
-        job = Job(_work, (local.scheduler_address, threads, scratch), math.inf)
+    with scratch() as folder, distributed.LocalCluster(n_workers=0, **LOOPBACK, **quiet) as local:
+        job = Job(_work, (local.scheduler_address, threads, str(folder)), math.inf)
         for _ in range(workers):
             threading.Thread(target=lambda: [pool.run(job) for _ in range(LIVES)], daemon=True).start()
         try:
@@ -70,9 +70,9 @@ def _local_scheduler(workers: int, threads: int) -> Iterator[str]:
             pool.close()
 
 
-def _work(scheduler: str, threads: int, scratch: str) -> None:
+def _work(scheduler: str, threads: int, folder: str) -> None:
     async def serve() -> None:
-        options = {"nthreads": threads, "memory_limit": 0, "local_directory": scratch, "dashboard": False}
+        options = {"nthreads": threads, "memory_limit": 0, "local_directory": folder, "dashboard": False}
         async with distributed.Worker(scheduler, **options, **LOOPBACK) as worker:
             await worker.finished()
 

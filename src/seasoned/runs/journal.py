@@ -1,29 +1,35 @@
-"""What has been measured so far, kept so that a killed run can go on."""
+"""What has been measured so far, kept so that a killed run can go on.
+
+After a header, each line of the file is `[key, value, checksum]`. The checksum covers the journal's purpose too, so a
+line that is damaged, cut short or from other work is passed over, and stays where it is.
+"""
 
 from __future__ import annotations
 
 import base64
 import copy
-import fcntl
 import json
+import os
 import threading
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
 from seasoned.errors import InputError
-from seasoned.storage import PathLike
+from seasoned.storage.container import ARRAY, DAMAGE
+from seasoned.storage.disk import PathLike, claim, in_use, unwritable
 
-ARRAY = "__array__"
+OPENING = b'{"journal": '
 
 
 class Journal(Mapping[str, Any]):
-    """JSON values and vectors by key, appended to a file a line each. Without a path, it lives in memory.
+    """JSON values and vectors by key, each appended to the file at `path` as it is set. Without a path, in memory.
 
-    `purpose` identifies the work. What the file holds for another purpose is of no use, and is dropped.
+    `purpose` identifies the work: what the file holds for another purpose is not seen. A file serves one run at a time.
     """
 
     def __init__(self, path: PathLike | None = None, purpose: str = "") -> None:
@@ -31,11 +37,7 @@ class Journal(Mapping[str, Any]):
         self._entries: dict[str, Any] = {}
         self._prefix = ""
         self._lock = threading.Lock()
-        self._file: IO[bytes] | None = None
-        self.full = False  # Whether a write has failed. What came before is still in the file.
-        self._header = (json.dumps({"journal": purpose}) + "\n").encode()
-        if self.path:
-            self._file = self._open(self.path, self._header)
+        self._file = None if self.path is None else _File(self.path, purpose, self._entries)
 
     def __getitem__(self, key: str) -> Any:
         return self._entries[self._prefix + key]
@@ -50,7 +52,12 @@ class Journal(Mapping[str, Any]):
         with self._lock:
             self._entries[key := self._prefix + key] = value
             if self._file:
-                self._append(self._file, (json.dumps([key, value], default=_encode) + "\n").encode())
+                self._file.add(key, value)
+
+    @property
+    def full(self) -> bool:
+        """Whether a write has failed. What came before is still in the file."""
+        return self._file is not None and self._file.full
 
     def section(self, name: str) -> Journal:
         """The same journal, with keys of its own for one part of the work."""
@@ -59,59 +66,96 @@ class Journal(Mapping[str, Any]):
         return section
 
     def clear(self) -> None:
+        """Start this work afresh, in all its sections."""
         with self._lock:
             self._entries.clear()
             if self._file:
-                self._file.truncate(len(self._header))
+                self._file.clear()
 
     def close(self, *, delete: bool = False) -> None:
+        """Leave the file to the next run, or `delete` what this work has put in it."""
         with self._lock:
-            if self._file and self.path:
-                if delete:
-                    self.path.unlink(missing_ok=True)
-                self._file.close()
-                self._file = None
+            if self._file:
+                self._file.close(delete=delete)
 
-    def _open(self, path: Path, header: bytes) -> IO[bytes]:
+
+class _File:
+    """It is true while it is open."""
+
+    def __init__(self, path: Path, purpose: str, entries: dict[str, Any]) -> None:
+        self.path, self.full = path, False
+        self._header = OPENING + json.dumps(purpose).encode() + b"}\n"
+        self._seed = zlib.crc32(self._header)
         try:
-            file = path.open("a+b", buffering=0)
+            self._stream = path.open("a+b", buffering=0)
         except OSError as error:
-            raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from None
+            raise unwritable(path, error) from None
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            file.close()
-            raise InputError(f"{path}: another run is using it. Wait for that, or choose another output.") from None
-        lines = path.read_bytes().splitlines(keepends=True)
-        if lines and not (lines[0].startswith(b'{"journal": ') or header.startswith(lines[0])):
-            file.close()
-            raise InputError(f"{path}: this file is not a journal. Move it away, or choose another output.")
-        whole = len(header) + self._recall(lines[1:]) if lines[:1] == [header] else 0
-        file.truncate(whole)
-        if not whole:
-            self._append(file, header)
-        return file
+            if not claim(self._stream.fileno(), path):
+                raise in_use(path)
+            self._recall(entries)
+        except BaseException:
+            self._stream.close()
+            raise
 
-    def _recall(self, lines: list[bytes]) -> int:
-        """Take in the lines up to the first that a kill cut short, and return their size."""
-        size = 0
-        for line in lines:
-            try:
-                key, value = json.loads(line[: line.index(b"\n")], object_hook=_decode)
-            except (ValueError, TypeError, zlib.error):
-                break
-            self._entries[key] = value
-            size += len(line)
-        return size
+    def __bool__(self) -> bool:
+        return not self._stream.closed
 
-    def _append(self, file: IO[bytes], line: bytes) -> None:
+    def add(self, key: str, value: Any) -> None:
+        entry = json.dumps([key, value], default=_encode).encode()[:-1]
+        self._append(b"%s, %d]\n" % (entry, zlib.crc32(entry, self._seed)))
+
+    def clear(self) -> None:
+        self._stream.truncate(self._own_start)
+
+    def close(self, *, delete: bool) -> None:
+        if delete and self._follows_others:
+            self.clear()
+        elif delete:
+            self.path.unlink(missing_ok=True)
+        self._stream.close()
+
+    def _recall(self, entries: dict[str, Any]) -> None:
+        with self.path.open("rb") as lines:
+            if not (self.path.is_file() and OPENING.startswith(header := lines.read(len(OPENING)))):
+                raise InputError(f"{self.path}: this file is not a journal. Move it away, or choose another output.")
+            header += lines.readline()
+            end, starts = len(header) if header.endswith(b"\n") else 0, []
+            for line in lines:
+                if not line.endswith(b"\n"):
+                    break
+                if entry := self._entry(line, unchecked=header == self._header):
+                    entries.update(entry)
+                    starts.append(end)
+                end += len(line)
+        self._own_start = starts[0] if starts else end or len(self._header)
+        self._follows_others = end > 0 and self._own_start > len(header)
+        self._stream.truncate(end)
+        if not end:
+            self._append(self._header)
+
+    def _entry(self, line: bytes, *, unchecked: bool) -> dict[str, Any]:
+        """Version 0.2.0 wrote no checksums. Its lines count if the header names this purpose."""
+        text, _, checksum = line.rstrip().rpartition(b", ")
+        with suppress(*DAMAGE):
+            if checksum == b"%d]" % zlib.crc32(text, self._seed):
+                key, value, _ = _DECODER.decode(line.decode())
+                return {key: value}
+            if unchecked:
+                key, value = _DECODER.decode(line.decode())
+                return {key: value} if isinstance(key, str) else {}
+        return {}
+
+    def _append(self, line: bytes) -> None:
+        whole = self._stream.seek(0, os.SEEK_END)
         try:
             while line:
-                line = line[file.write(line) :]
+                line = line[self._stream.write(line) :]
         except OSError as error:
             self.full = True
-            remedy = "Free some space, and rerun to go on from what it holds"
-            raise InputError(f"{self.path}: cannot be written ({error.strerror}). {remedy}.") from None
+            with suppress(OSError):  # Or the next line would be joined to this half.
+                self._stream.truncate(whole)
+            raise unwritable(self.path, error, "Free some space, and rerun to go on from what it holds") from None
 
 
 def _encode(value: np.ndarray | np.generic) -> Any:
@@ -122,3 +166,6 @@ def _encode(value: np.ndarray | np.generic) -> Any:
 
 def _decode(node: dict[str, Any]) -> Any:
     return np.frombuffer(zlib.decompress(base64.b64decode(node[ARRAY])), node["type"]).copy() if ARRAY in node else node
+
+
+_DECODER = json.JSONDecoder(object_hook=_decode)

@@ -21,6 +21,8 @@ class Pool:
         with self._lock:
             if self._closed:
                 return Outcome("crash", 0.0, error="the runner was closed")
+            while self._idle and not self._idle[-1].alive:  # The next job must not be blamed for that.
+                self._idle.pop().close()
             worker = self._idle.pop() if self._idle else Worker()
             self._busy[worker] = ticket
         try:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import fcntl
-import math
 import os
 import pickle
 import signal
@@ -20,6 +19,7 @@ from seasoned.runs.jobs import Job, Outcome
 
 # A job gets one core, so that jobs side by side do not disturb each other's times.
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+LONGEST_WAIT = 2e6  # The system counts a timeout in 31 bits of milliseconds. A longer one is none.
 
 
 class Worker:
@@ -39,6 +39,7 @@ class Worker:
             stderr=self._errors,
             start_new_session=True,  # Ctrl-C is the parent's business, and a kill takes the job's own children too.
         )
+        self._killed = False
         theirs.close()
         their_lifeline.close()
 
@@ -50,8 +51,11 @@ class Worker:
         started = time.monotonic()
         try:
             self._connection.send((job.function, job.arguments))
-            if self._connection.poll(job.timeout if job.timeout < math.inf else None):
-                return self._connection.recv()
+            if self._connection.poll(job.timeout if job.timeout < LONGEST_WAIT else None):
+                outcome = self._connection.recv()
+                self._errors.seek(0)  # Or a chatty job would fill the disk in the course of a long run.
+                self._errors.truncate()
+                return outcome
         except (EOFError, OSError):
             self.kill()
             return Outcome("crash", time.monotonic() - started, error=self._last_words())
@@ -62,10 +66,11 @@ class Worker:
         self._process.send_signal(signal.SIGINT)
 
     def kill(self) -> None:
-        if self._process.returncode is None:
+        if not self._killed:  # Also if it has died by itself, since its children may not have.
+            self._killed = True
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.wait()
+        self._process.wait()
 
     def close(self) -> None:
         self.kill()
@@ -73,7 +78,8 @@ class Worker:
             handle.close()
 
     def _last_words(self) -> str:
-        code = self._process.returncode
+        if (code := self._process.returncode) == -signal.SIGINT:
+            return "it was interrupted before it had a result"
         self._errors.seek(max(self._errors.seek(0, os.SEEK_END) - 300, 0))
         said = self._errors.read().decode(errors="replace").strip().splitlines()[-1:]
         return ": ".join([f"its process died ({signal.strsignal(-code) if code < 0 else f'exit code {code}'})", *said])

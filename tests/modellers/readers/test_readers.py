@@ -22,6 +22,7 @@ from witnesses import brute_force, problem_of, random_problem, seeds
 
 import seasoned
 from seasoned import InputError, modellers
+from seasoned.modellers.sources import as_problem
 
 KNAPSACK = problem_of([5, 4, 3], [[2, 3, 1]], row_upper=4, upper=1, maximize=True)
 
@@ -49,7 +50,7 @@ def test_every_package_gives_the_answer_of_brute_force(seed):
 
 @pytest.mark.parametrize("state", [in_pulp, in_scip, in_highs, in_mathopt])
 def test_names_survive(state):
-    problem = modellers.read(state(KNAPSACK))
+    problem = as_problem(state(KNAPSACK))
     assert (problem.column_names, problem.row_names[0][:2]) == (["x0", "x1", "x2"], "r0")
 
 
@@ -68,7 +69,7 @@ def test_other_objects_are_not_models_and_asking_imports_nothing():
     script = """if True:
         import sys
         from seasoned import modellers
-        assert [modellers.read(one) for one in ("a.mps", [1], {"a": 1}, None)] == [None] * 4
+        assert [modellers.link(one) for one in ("a.mps", [1], {"a": 1}, None)] == [None] * 4
         assert not {"numpy", "pyomo", "pulp", "scipy", "ortools", "highspy", "pyscipopt"} & set(sys.modules)
     """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
@@ -95,7 +96,7 @@ def test_pyomo_names_blocks_parameters_and_what_is_fixed_or_inactive():
         one.name for one in model.component_data_objects(pyo.Var) if one is not model.unused
     } | {"site[2].y"}
     assert (result.objective, pyo.value(model.goal), model.unused.value) == (15, 15, 7)
-    assert modellers.read(model).row_names == ["cap", "more"]
+    assert as_problem(model).row_names == ["cap", "more"]
 
 
 def test_pyomo_sos_quadratic_and_piecewise_parts():
@@ -141,7 +142,7 @@ def scip_with_blocks():
 
 def test_scip_blocks_before_and_after_its_own_solve():
     model = scip_with_blocks()
-    before = seasoned.solve(modellers.read(model), gap=0)
+    before = seasoned.solve(as_problem(model), gap=0)
     model.optimize()
     assert [before.objective, solved(model).objective] == approx([model.getObjVal()] * 2, abs=1e-4)
 
@@ -280,7 +281,7 @@ def with_domain(model):
 def test_what_cannot_be_carried_is_refused_by_name(make, words):
     model = make()
     with pytest.raises(InputError, match=words):
-        modellers.read(model)
+        as_problem(model)
 
 
 def second_objective():

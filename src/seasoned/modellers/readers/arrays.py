@@ -13,7 +13,6 @@ from scipy.optimize import Bounds, LinearConstraint
 from seasoned.errors import InputError
 from seasoned.modellers.readers.link import Link
 from seasoned.modellers.readers.parts import Parts, bounds
-from seasoned.problem import SparseRows
 
 NAME = "the arrays"
 SHARED, LINPROG = {"c", "integrality", "bounds"}, {"A_ub", "b_ub", "A_eq", "b_eq"}
@@ -45,11 +44,9 @@ def _link(c: Any, integrality: Any = None, bounds: Any = None, constraints: Any 
         raise ValueError("integrality holds something other than 0, 1, 2 and 3")
     box = Bounds(0) if bounds is None else bounds if isinstance(bounds, Bounds) else Bounds(*bounds)
     rows = _listed(constraints) or [LinearConstraint(np.zeros((0, len(cost))))]
-    matrix = sparse.vstack([sparse.csr_array(part.A, dtype=float, copy=True) for part in rows], format="csr")
+    matrix = sparse.vstack([sparse.csr_array(part.A) for part in rows], format="csr")
     if matrix.shape[1] != len(cost):
         raise ValueError(f"the constraints have {matrix.shape[1]} columns, and c has {len(cost)}")
-    matrix.sum_duplicates()
-    matrix.eliminate_zeros()
     parts = Parts(NAME)
     parts.semi.add(np.flatnonzero(kinds.astype(int) & SEMI))
     problem = parts.problem(
@@ -57,11 +54,9 @@ def _link(c: Any, integrality: Any = None, bounds: Any = None, constraints: Any 
         lower=np.broadcast_to(box.lb, cost.shape),
         upper=np.broadcast_to(box.ub, cost.shape),
         integer=kinds.astype(int) & INTEGER,
-        matrix=SparseRows(matrix.indptr.astype(np.int64), np.asarray(matrix.indices, np.int32), matrix.data, len(cost)),
+        matrix=matrix,
         row_lower=np.concatenate([part.lb for part in rows]),
         row_upper=np.concatenate([part.ub for part in rows]),
-        column_names=[""] * len(cost),
-        row_names=[""] * matrix.shape[0],
     )
     return Link(problem)
 

@@ -12,7 +12,8 @@ import numpy as np
 from seasoned.errors import InputError
 from seasoned.problem import Floats, Problem
 from seasoned.problem.files.draft import Draft, as_limits, unsupported
-from seasoned.problem.files.streams import FormatError, reading
+from seasoned.problem.files.streams import reading
+from seasoned.problem.soundness import sound
 
 
 class Parts(Draft):
@@ -29,31 +30,14 @@ class Parts(Draft):
         self.members.add(len(self.sets), columns, list(weights))
         self.sets.append((name.encode(), kind))
 
-    def problem(self, *, column_names: Sequence[str], row_names: Sequence[str], **linear: Any) -> Problem:
+    def problem(self, *, column_names: Sequence[str] = (), row_names: Sequence[str] = (), **linear: Any) -> Problem:
         """From the fields of a `Problem`. Its rows include the linear parts of indicator and quadratic rows."""
         names: dict[str, Any] = {"column_names": _distinct(column_names, "x"), "row_names": _distinct(row_names, "r")}
         problem = Problem(**names, **linear, name=self.name)
         limits = {side: as_limits(getattr(problem, side)) for side in ("lower", "upper", "row_lower", "row_upper")}
         problem = replace(problem, offset=float(problem.offset), **limits)  # type: ignore[arg-type]
         with reading(self.name):
-            self._check_numbers(problem)
-            return self._with_blocks(problem)
-
-    def _check_numbers(self, problem: Problem) -> None:
-        """Missing data arrives as NaN, which a solver may take for anything."""
-        rows, _, _, values = products = self.products.drain()
-        self.products.add(*products)
-        # The place after the last row stands for the objective, whose number is -1.
-        faulty = np.append(~((problem.row_lower < np.inf) & (problem.row_upper > -np.inf)), False)
-        entries = np.flatnonzero(~np.isfinite(problem.matrix.values))
-        faulty[np.searchsorted(problem.matrix.starts, entries, "right") - 1] = True
-        faulty[rows[~np.isfinite(values)]] = True
-        columns = ~((problem.lower < np.inf) & (problem.upper > -np.inf) & np.isfinite(problem.cost))
-        places = [f"column {problem.column_names[column]}" for column in np.flatnonzero(columns)[:1]]
-        places += [f"row {problem.row_names[row]}" for row in np.flatnonzero(faulty[:-1])[:1]]
-        places += ["the objective"] * bool(faulty[-1] or not np.isfinite(problem.offset))
-        if places:
-            raise FormatError(0, f"{places[0]} holds a number that is missing, NaN or infinite", "Check its data")
+            return sound(self._with_blocks(problem))
 
 
 def bounds(values: Iterable[Any], missing: float) -> Floats:

@@ -13,9 +13,9 @@ from seasoned.problem.files.entries import Entries, Log
 from seasoned.problem.files.streams import FormatError
 from seasoned.problem.files.words import Names, Words, as_words, strings
 from seasoned.problem.model import Problem
+from seasoned.problem.soundness import INFINITY, unreachable
 from seasoned.problem.sparse import Floats, Ints, SparseRows, starts_of
 
-INFINITY = 1e20  # A limit of this size is no limit, as in SCIP and HiGHS.
 OBJECTIVE = -1  # Its number among the rows.
 
 
@@ -66,7 +66,7 @@ class Draft:
             ("column", problem.column_names, lower, upper),
             ("row", problem.row_names, problem.row_lower, problem.row_upper),
         ):
-            for index in np.flatnonzero(~((low < np.inf) & (high > -np.inf))).tolist():
+            for index in np.flatnonzero(unreachable(low, high)).tolist():
                 raise FormatError(0, f"{kind} {names[index]} has an infinite limit that no value can meet")
         return self._with_blocks(problem)
 

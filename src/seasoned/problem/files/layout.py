@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from seasoned.problem.blocks import Indicators, Products, QuadraticObjective, QuadraticRows, SemiContinuous, Sos
-from seasoned.problem.files.draft import INFINITY, OBJECTIVE
+from seasoned.problem.files.draft import OBJECTIVE
 from seasoned.problem.files.entries import Log
 from seasoned.problem.files.streams import FormatError
 from seasoned.problem.files.words import Words
@@ -54,9 +54,6 @@ class Layout:
             for group in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1)
             if len(group)
         }
-        for values in (problem.cost, self.matrix.values, terms[2], np.array([problem.offset])):
-            if not (np.abs(values) < INFINITY).all():
-                raise FormatError(0, "the model has a coefficient that is NaN or infinite", "Correct the model")
 
 
 def encoded(names: Sequence[str], pad: int = 0) -> Words:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from seasoned.problem.files.draft import INFINITY, OBJECTIVE, Draft
+from seasoned.problem.files.draft import OBJECTIVE, Draft
 from seasoned.problem.files.entries import Log
 from seasoned.problem.files.lp_tokens import (
     ARROW,
@@ -29,6 +29,7 @@ from seasoned.problem.files.lp_tokens import (
 from seasoned.problem.files.streams import FormatError
 from seasoned.problem.files.words import Words, shown
 from seasoned.problem.model import Problem
+from seasoned.problem.soundness import INFINITY
 from seasoned.problem.sparse import Floats, Ints, Mask
 
 # Which token may follow which in a sum. EDGE stands between sums, and OPEN for a whole bracket.

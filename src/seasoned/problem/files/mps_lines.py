@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from seasoned.problem.files.draft import INFINITY
 from seasoned.problem.files.numerals import numbers
 from seasoned.problem.files.streams import FormatError
 from seasoned.problem.files.words import Text, as_words, shown
+from seasoned.problem.soundness import INFINITY
 from seasoned.problem.sparse import Floats, Ints, Mask
 
 

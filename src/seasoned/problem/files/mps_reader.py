@@ -10,13 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from seasoned.problem.files.draft import INFINITY, OBJECTIVE, Draft, filled, unsupported
+from seasoned.problem.files.draft import OBJECTIVE, Draft, filled, unsupported
 from seasoned.problem.files.entries import Log
 from seasoned.problem.files.mps_lines import Lines, NotFixed, pairs
 from seasoned.problem.files.numerals import number, numbers
 from seasoned.problem.files.streams import FormatError, check_trailer, chunks
 from seasoned.problem.files.words import Names, as_words, differ, shown
 from seasoned.problem.model import Problem
+from seasoned.problem.soundness import INFINITY
 from seasoned.problem.sparse import Ints, Mask
 from seasoned.storage import PathLike
 

@@ -8,6 +8,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from seasoned.problem.files.numerals import number
 from seasoned.problem.files.streams import FormatError, chunks, extensions, reading, write_chunks
 from seasoned.problem.files.words import decoded, shown
 from seasoned.problem.result import Result
-from seasoned.storage import PathLike
+from seasoned.storage import PathLike, check_writable
 
 FORMATS = (".sol", ".json", ".csv")
 # A spreadsheet runs a cell that starts like a formula, and takes an apostrophe before it to mean text.
@@ -45,10 +46,7 @@ def solution_record(result: Result, file: PathLike | None = None) -> dict[str, A
 def check_solution_path(path: PathLike) -> None:
     """Refuse a place that `write_solution` would refuse, before a long solve instead of after it."""
     _format(path)
-    if Path(path).is_dir():
-        raise InputError(f"{path}: this is a folder. Name a file.")
-    if not Path(path).parent.is_dir():
-        raise InputError(f"{path}: the folder {Path(path).parent} does not exist. Create it, or choose another.")
+    check_writable(path)
 
 
 def write_solution(result: Result, path: PathLike, file: PathLike | None = None) -> None:
@@ -87,7 +85,7 @@ def read_solution(path: PathLike) -> dict[str, float]:
     parse = {".sol": _sol_entries, ".json": _json_entries, ".csv": _csv_entries}[_format(path)]
     values: dict[str, float] = {}
     with reading(path):
-        for line, name, given in parse(decoded(b"\n".join(b"".join(chunks(path)).splitlines()))):
+        for line, name, given in parse(decoded(b"".join(chunks(path))).replace("\r", "")):
             if not name:
                 raise FormatError(line, "a value has no name", "Give its column's name, or remove it")
             value = _number(str(given))
@@ -95,7 +93,7 @@ def read_solution(path: PathLike) -> dict[str, float]:
                 cause = f"the value of {shown(name.encode(errors='replace'))} is not a finite number"
                 raise FormatError(line, f"{cause}: {shown(str(given).encode(errors='replace'))}", "Write it as 2.5")
             if values.setdefault(name, value) != value:
-                raise FormatError(line, f"{shown(name.encode(errors='replace'))} has two values", "Remove one")
+                raise _two_values(line, name)
         if not values and parse is not _json_entries:
             raise FormatError(0, "it holds no values", "Give a column's name and its value on each line")
     return values
@@ -114,7 +112,7 @@ def _number(text: str) -> float:
 
 def _json_entries(text: str) -> Iterator[Entry]:
     try:
-        content = json.loads(text)
+        content = json.loads(text, object_pairs_hook=_unambiguous)
     except (ValueError, RecursionError) as error:
         raise FormatError(0, f"not valid JSON ({error})", "Give one object of names and values") from None
     if isinstance(content, dict) and isinstance(content.get("values"), dict):
@@ -124,6 +122,18 @@ def _json_entries(text: str) -> Iterator[Entry]:
     if not isinstance(content, dict):
         raise FormatError(0, "it holds no object of names and values", 'Write it as {"x": 1, "y": 2.5}')
     return ((0, name, value) for name, value in content.items() if value is not None)
+
+
+def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    content = dict(pairs)
+    for name, value in pairs if len(content) < len(pairs) else ():
+        if content[name] != value:
+            raise _two_values(0, name)
+    return content
+
+
+def _two_values(line: int, name: str) -> FormatError:
+    return FormatError(line, f"{shown(name.encode(errors='replace'))} has two values", "Remove one")
 
 
 def _sol_entries(text: str) -> Iterator[Entry]:
@@ -137,7 +147,7 @@ def _sol_entries(text: str) -> Iterator[Entry]:
     for line, content in lines:
         if highs and content.startswith("# "):
             return
-        words = re.sub(r"\s*\(obj:[^)]*\)$", "", content).removeprefix("**" * cbc).split()
+        words = _without_cost(content).removeprefix("**" * cbc).split()
         if not words or (SOL_PREAMBLE.match(content) and not (content[0] == "#" and _is_entry(words))):
             continue
         if cbc:  # Index, name, value, reduced cost.
@@ -149,6 +159,11 @@ def _sol_entries(text: str) -> Iterator[Entry]:
         yield line, " ".join(words[:-1]), words[-1]
 
 
+def _without_cost(line: str) -> str:
+    """SCIP ends each line with the column's cost, as in `(obj:3)`."""
+    return line.rpartition("(obj:")[0] or line if line.endswith(")") else line
+
+
 def _is_entry(words: list[str]) -> bool:
     """Whether a line that starts with # gives a column such as #1 its value, or is a comment."""
     return len(words) == 2 and words[0] != "#" and math.isfinite(_number(words[1]))
@@ -156,15 +171,8 @@ def _is_entry(words: list[str]) -> bool:
 
 def _csv_entries(text: str) -> Iterator[Entry]:
     # Names such as x[1,2] hold separators, so the right one is the one that leaves most rows with a number.
-    tables = []
-    for separator in ";\t|,":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        try:
-            rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip()]
-        except csv.Error as error:
-            raise FormatError(reader.line_num, f"not valid CSV ({error})", "Save it again") from None
-        tables.append((sum(len(row) > 1 and any(map(_looks_numeric, row)) for _, row in rows[:100]), separator, rows))
-    _, separator, rows = max(tables, key=lambda table: table[0])
+    separator = max(";\t|,", key=lambda one: sum(_has_value(row) for _, row in islice(_csv_rows(text, one), 100)))
+    rows = list(_csv_rows(text, separator))
     first, name, value, width = _csv_layout([row for _, row in rows[:100]])
     for line, row in rows[first:]:
         if any(row[width:]):
@@ -176,6 +184,19 @@ def _csv_entries(text: str) -> Iterator[Entry]:
             yield line, cell, row[value] if separator == "," else row[value].replace(",", ".")
         elif len(row) == 1 and any(map(_looks_numeric, re.split(r"[,;\t| ]", row[0])[1:])):
             raise FormatError(line, "this row has another separator than the rest", "Use one throughout")
+
+
+def _csv_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not empty, each with its line."""
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    try:
+        yield from ((reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip())
+    except csv.Error as error:
+        raise FormatError(reader.line_num, f"not valid CSV ({error})", "Save it again") from None
+
+
+def _has_value(row: list[str]) -> bool:
+    return len(row) > 1 and any(map(_looks_numeric, row))
 
 
 def _looks_numeric(cell: str) -> bool:

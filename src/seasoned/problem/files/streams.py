@@ -16,16 +16,16 @@ from pathlib import Path
 from typing import Any
 
 from seasoned.errors import InputError
-from seasoned.storage import PathLike, replacing
+from seasoned.storage import PathLike, open_member, replacing
+from seasoned.storage.container import PACKINGS
 
 FORMATS = (".mps", ".lp")
-PACKINGS = (".gz", ".bz2", ".xz", ".lzma", ".zip")
 
 CHUNK = 1 << 19  # Large enough to hide the cost of a NumPy call, small enough for temporaries to stay in the cache.
 MAX_BYTES = 8 << 30
 MAX_LINE = 256 << 20
-# Models pack 5 to 100 times. Past MAX_LINE bytes, a far higher ratio is refused without unpacking the rest.
-MAX_RATIO = 500
+# Models pack 5 to 100 times. A far higher ratio is allowed only up to a size.
+MAX_RATIO, ANY_RATIO_BYTES = 500, 256 << 20
 
 
 class FormatError(Exception):
@@ -43,6 +43,8 @@ def reading(path: PathLike) -> Iterator[None]:
         yield
     except FormatError as error:
         raise InputError(f"{path}{f', line {error.line}' if error.line else ''}: {error}") from None
+    except MemoryError:
+        raise InputError(f"{path}: it does not fit in the memory that is free. Free some, or split it.") from None
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
@@ -79,28 +81,48 @@ def _natural(path: Path) -> tuple[list[list[Any]], Path]:
 
 def chunks(path: PathLike, formats: Sequence[str] = FORMATS) -> Iterator[bytes]:
     """The unpacked text as UTF-8, in pieces that each end with a line."""
-    size, packing = Path(path).stat().st_size, extensions(path)[1]
+    held: list[bytes] = []
+    trusted = False
+    for piece, ratio in _pieces(path, formats):
+        if ratio > MAX_RATIO and not trusted:
+            # Unpacking alone finds a file that is past the limit in a second, and in no memory.
+            trusted = all(_pieces(path, formats))
+        held.append(piece)
+        if piece.endswith(b"\n"):
+            yield _with_newlines(b"".join(held))
+            held = []
+    if held:
+        yield _with_newlines(b"".join(held))
+
+
+def _pieces(path: PathLike, formats: Sequence[str]) -> Iterator[tuple[bytes, float]]:
+    """The unpacked text within its limits, and how many times its packed size it has reached."""
+    size, unpacked, line = Path(path).stat().st_size, 0, 0
     if not size:
-        raise FormatError(0, "the file is empty", "Export the model again")
-    limit = min(MAX_BYTES, max(MAX_LINE, MAX_RATIO * size)) if packing else MAX_BYTES
-    too_large = FormatError(0, f"it holds more than the limit of {limit >> 20} MiB", "Unpack it, or split the model")
-    if size > limit:
-        raise too_large
+        raise FormatError(0, "the file is empty", "Export or copy it again")
     with ExitStack() as stack:
-        file = _unpacked(stack.enter_context(Path(path).open("rb")), packing, formats, stack)
+        raw = stack.enter_context(Path(path).open("rb"))
+        file = _unpacked(raw, extensions(path)[1], formats, stack)
         if file.peek(3).startswith(codecs.BOM_UTF8):
             file.read(3)
-        while chunk := file.read(CHUNK):
-            if b"\0" in chunk:
-                remedy = "Save it as UTF-8 text, or give a packed file its extension (.gz, .bz2, .xz, .zip)"
-                raise FormatError(0, "it holds binary data or UTF-16, not the text of a model", remedy)
-            rest = file.readline(MAX_LINE)
-            if len(rest) == MAX_LINE:
+        while piece := file.read(CHUNK):
+            piece += file.readline(CHUNK)
+            unpacked, line = unpacked + len(piece), 0 if b"\n" in piece else line + len(piece)
+            if max(unpacked, size) > MAX_BYTES:
+                raise FormatError(0, f"it holds more than the limit of {MAX_BYTES >> 30} GiB", "Split it")
+            if unpacked > max(ANY_RATIO_BYTES, MAX_RATIO * raw.tell()):
+                raise FormatError(0, f"it unpacks to more than the limit of {MAX_RATIO} times its size", "Unpack it")
+            if line > MAX_LINE:
                 raise FormatError(0, f"a line is longer than the limit of {MAX_LINE >> 20} MiB", "Break it up")
-            limit -= len(chunk) + len(rest)
-            if limit < 0:
-                raise too_large
-            yield chunk + rest if b"\n" in chunk else (chunk + rest).replace(b"\r", b"\n")
+            if b"\0" in piece:
+                remedy = "Save it as UTF-8 text, or give a packed file its extension (.gz, .bz2, .xz, .zip)"
+                raise FormatError(0, "it holds binary data or UTF-16, not text", remedy)
+            yield piece, unpacked / raw.tell()
+
+
+def _with_newlines(text: bytes) -> bytes:
+    """A carriage return on its own ends a line too, or a comment would swallow what an editor shows below it."""
+    return re.sub(rb"\r(?!\r?\n)", b"\n", text) if b"\r" in text else text
 
 
 def check_trailer(content: Iterable[bytes], sections: Iterable[bytes], end: str) -> None:
@@ -119,8 +141,8 @@ def _unpacked(file: Any, packing: str, formats: Sequence[str], stack: ExitStack)
             members = [name for name in named if Path(name).name[0] != "."]
             if len(members) != 1:
                 raise FormatError(0, f"the archive holds {len(members)} model files, not one", "Unpack it")
-            return stack.enter_context(io.BufferedReader(archive.open(members[0])))  # type: ignore[type-var]
-        except RuntimeError as error:  # A password, or a method that Python lacks.
+            return stack.enter_context(io.BufferedReader(open_member(archive, members[0])))  # type: ignore[type-var]
+        except (RuntimeError, ValueError) as error:  # A password, another method, or a damaged name.
             raise FormatError(0, f"the archive cannot be opened ({error})", "Unpack it") from None
     opener: Any = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".lzma": lzma.open}.get(packing)
     return stack.enter_context(opener(file)) if opener else file
