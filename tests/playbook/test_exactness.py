@@ -259,3 +259,20 @@ def test_a_start_one_step_from_the_bound_hands_over_early(foreign, monkeypatch):
     playbook = replace(playbook, plan=replace(playbook.plan, rival=Rival("highs", 0.1, 1000)))
     result = playbook.solve(triangles, clock=Clock().within(30))
     assert (result.status, result.objective, result.solver) == ("optimal", 4, "HiGHS")
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_budget_of_millions_is_not_overdrawn_by_a_unit(seed):
+    rng = np.random.default_rng(seed)
+    weights, worth = rng.integers(1, 4, 8) * 1e6 + rng.integers(0, 4, 8), rng.integers(1, 30, 8)
+    result = seasoned.solve(problem_of(-worth, [weights], row_upper=7e6 + 1, upper=1), gap=0)
+    choices = np.indices([2] * 8).reshape(8, -1).T
+    assert (result.status, result.notes) == ("optimal", ())
+    assert result.objective == -(choices @ worth)[choices @ weights <= 7e6 + 1].max()
+
+
+def test_an_answer_that_only_meets_the_solvers_tolerance_is_the_last_resort_and_says_so(monkeypatch):
+    for name in ("highs", "scip"):
+        monkeypatch.setattr(get_solver(name), "solve", lambda request: Answer("optimal", np.ones(1), -1))
+    result = seasoned.solve(problem_of([-1], [[3e6 + 1]], row_upper=3e6, upper=1))
+    assert "is violated by 0.333" in result.notes[0]

@@ -20,6 +20,7 @@ from seasoned.problem.check import TOLERANCE, first_violation, snapped, with_who
 from seasoned.problem.held_rows import HeldRows
 from seasoned.solvers import Answer, Clock, Limits
 from seasoned.solvers.protocol import Basis, absolute_gap
+from seasoned.solvers.scaling import objective_unit
 
 if TYPE_CHECKING:
     from seasoned.solvers.relaxation import LpSolution, Relaxation
@@ -43,7 +44,6 @@ class Attempt:
     verdict: Status | None = None  # Set once there is nothing left to do.
     solver: str = ""
     notes: list[str] = field(default_factory=list)
-    strict: bool = True  # Only a solver at its defaults, on all the rows, is held to no more than its own tolerance.
     held: HeldRows = field(init=False)  # Its problem is the one that solvers get: the same, with any cuts below.
     basis: Basis | None = None  # For the relaxation to start from.
     prices: list[DualBound] = field(default_factory=list)
@@ -85,7 +85,7 @@ class Attempt:
 
     def offer(self, point: Floats | None) -> bool:
         """Keep a point if it is feasible and the best so far. Returns whether it is feasible."""
-        if point is None or first_violation(self.problem, x := snapped(self.problem, point), strict=self.strict):
+        if point is None or first_violation(self.problem, x := snapped(self.problem, point)):
             return False
         self._keep(x)
         return True
@@ -111,7 +111,9 @@ class Attempt:
 
     def accept(self, answer: Answer) -> None:
         """Take what can be trusted of a solver's answer for the whole problem or a relaxation of it."""
-        feasible = answer.x is not None and self.offer_repaired(answer.x)
+        self._take_proof(answer, feasible=answer.x is not None and self.offer_repaired(answer.x))
+
+    def _take_proof(self, answer: Answer, *, feasible: bool) -> None:
         if answer.bound is None or not self.tighten(answer.bound):
             return
         if answer.status == "optimal" and feasible and answer.x is not None:
@@ -119,6 +121,18 @@ class Attempt:
             claimed = self.problem.objective(answer.x)
             if not self._beats(claimed, self.objective):
                 self.verdict = "optimal"
+
+    def accept_loosely(self, answer: Answer) -> bool:
+        """The last resort: hold an answer for the whole problem to the solvers' own relative tolerance, and say so."""
+        if answer.x is None or first_violation(self.problem, x := snapped(self.problem, answer.x), strict=False):
+            return False
+        if violation := first_violation(self.problem, x):
+            self.note(
+                f"{violation}, under a millionth of its size. No solver did better: rescale the model to mend it."
+            )
+        self._keep(x)
+        self._take_proof(answer, feasible=True)
+        return True
 
     def tighten(self, bound: float) -> bool:
         """Take a bound on the whole problem. False if a checked solution refutes it."""
@@ -176,6 +190,11 @@ class Attempt:
             self.offer(lp.x)
         return lp
 
+    @cached_property
+    def _unit(self) -> float:
+        """Where all costs are tiny, so are the differences that count."""
+        return min(objective_unit(self.problem), 1)
+
     def _keep(self, x: Floats) -> None:
         objective = self.problem.objective(x)
         with self._keeping:
@@ -187,7 +206,7 @@ class Attempt:
         """Whether an objective value is better than another by more than the solvers' tolerance."""
         if value is None or other is None:
             return False
-        return self.problem.sign * (other - value) > TOLERANCE * max(1, abs(value))
+        return self.problem.sign * (other - value) > TOLERANCE * max(self._unit, abs(value))
 
     def _close_gap(self) -> None:
         if self.objective is None or self.bound is None:

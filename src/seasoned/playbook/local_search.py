@@ -29,7 +29,7 @@ def improve(
     rows, limit = _at_most_rows(choices, base)
     constant = problem.sign * choices.objective(base)
     best = np.inf if beat is None else problem.sign * beat - constant
-    step = objective_step(problem) or 1e-7 * (1 + np.abs(problem.cost).max(initial=0))
+    step = objective_step(problem) or 1e-7 * (np.abs(problem.cost).max(initial=0) or 1)
     floor = -np.inf if bound is None else problem.sign * bound - constant + step / 2
     patience *= max(choices.num_columns // COLUMNS_PER_PATIENCE, 1)
     z, stop = np.clip(np.round(guess[~fixed] - base), 0, 1), np.zeros(1, np.int64)

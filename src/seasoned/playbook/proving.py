@@ -108,21 +108,25 @@ def solve_by_default(
 
     `afresh` withholds the solution in hand, since solvers skip some heuristics once they have one, however poor.
     """
-    problem = attempt.problem
+    problem, failed = attempt.problem, []
     solvers = sorted(default_solvers(problem), key=lambda name: name != first)
     for name, tight in [(name, tight) for name in solvers for tight in (False, True)]:
         if attempt.over:
+            break
+        attempt.solver = name
+        request = Request(problem, attempt.limits, attempt.clock, tight=tight, log=attempt.log)
+        if not afresh:
+            request = replace(request, start=attempt.x, better=attempt.catch_up if attempt.team else None)
+        if (answer := _run_default(attempt, name, request, any_solution)) is None:
             return
-        attempt.solver, attempt.strict = name, False
-        try:
-            request = Request(problem, attempt.limits, attempt.clock, tight=tight, log=attempt.log)
-            if not afresh:
-                request = replace(request, start=attempt.x, better=attempt.catch_up if attempt.team else None)
-            if _run_default(attempt, name, request, any_solution):
-                return
-        finally:
-            attempt.strict = True
+        failed.append((name, answer))
         attempt.bound = None
+    for name, answer in reversed(failed):
+        if attempt.verdict is None and attempt.accept_loosely(answer):
+            attempt.solver = name
+            break
+    if attempt.over or (any_solution and attempt.x is not None):
+        return
     if attempt.x is None:
         raise SolverError(
             f"{problem.name}: no answer from {' or '.join(LABELS[name] for name in solvers)} passes the check. "
@@ -131,15 +135,15 @@ def solve_by_default(
     attempt.note("no solver's proof of optimality passes the check. The model may be badly scaled.")
 
 
-def _run_default(attempt: Attempt, name: str, request: Request, any_solution: bool) -> bool:
-    """Returns whether that settles it."""
+def _run_default(attempt: Attempt, name: str, request: Request, any_solution: bool) -> Answer | None:
+    """Returns the answer if it fails the check, and None if the run settles the matter."""
     problem, clock = attempt.problem, attempt.clock
     if any_solution:
         # The first alone is kept: what else the solver finds before it stops differs from run to run.
         request = replace(request, clock=clock.until(lambda: attempt.x is not None))
         answer = _ask(name, replace(request, on_solution=lambda x: attempt.x is None and attempt.offer(x)))
         if attempt.x is not None:
-            return True
+            return None
     else:
         answer = _ask(name, replace(request, on_solution=attempt.offer if clock.alarms else None))
     if answer.status == "no_optimum":
@@ -147,13 +151,15 @@ def _run_default(attempt: Attempt, name: str, request: Request, any_solution: bo
         answer = _ask(name, replace(request, problem=_without_objective(problem)))
         if answer.x is not None and attempt.offer_repaired(answer.x):
             attempt.verdict, attempt.x, attempt.objective, attempt.bound = "unbounded", None, None, None
-            return True
+            return None
         answer = replace(answer, x=None, bound=None)
     if answer.status in ("infeasible", "no_optimum") and attempt.x is None:
         attempt.verdict, attempt.bound = "infeasible", None
-        return True
+        return None
     attempt.accept(answer)
-    return answer.status == "stopped" or attempt.over
+    if answer.status == "stopped" and attempt.x is None:
+        attempt.accept_loosely(answer)  # There is no time to try harder.
+    return None if answer.status == "stopped" or attempt.verdict else answer
 
 
 def _ask(name: str, request: Request, solve: Solve | None = None) -> Answer:

@@ -77,7 +77,7 @@ class Arena:
         if best and run.contradicts(Run(0, "feasible", best["objective"]), problem.sign):
             self._workshop.report(f"Skipped a solve of {problem.name}: its bound contradicts a checked solution.")
             return None
-        if run.objective is not None and (best is None or problem.sign * (run.objective - best["objective"]) < -1e-9):
+        if run.objective is not None and (best is None or problem.sign * (run.objective - best["objective"]) < 0):
             self._journal[f"best/{instance.key}"] = {"objective": run.objective, "x": outcome.value["x"]}
         if run.objective is not None and not run.capped and f"solved/{instance.key}" not in self._journal:
             self._journal[f"solved/{instance.key}"] = True
