@@ -7,8 +7,9 @@ import sys
 import pytest
 
 KERNELS = """
+import numpy as np
 from parts import STEP, scaled
-from seasoned.compiling import NO_ALLOCATION, kernel
+from seasoned.compiling import NO_ALLOCATION, inner, kernel
 
 @kernel(**NO_ALLOCATION)
 def first(x):
@@ -17,6 +18,14 @@ def first(x):
 @kernel(**NO_ALLOCATION)
 def second(x):
     return first(x) + 1
+
+@inner(_nrt=True)
+def allocating(x):
+    return np.empty(x).size
+
+@kernel(**NO_ALLOCATION)
+def mixed(x):
+    return allocating(x)
 """
 PARTS = """
 from seasoned.compiling import NO_ALLOCATION, inner
@@ -39,10 +48,10 @@ def run(tmp_path):
     (tmp_path / "__pycache__").touch()
     (tmp_path / "file").touch()
 
-    def call(before="", home="file"):
+    def call(before="", home="file", name="second"):
         places = {"HOME": str(tmp_path / home), "TMPDIR": str(tmp_path / "tmp")}
         others = {name: value for name, value in os.environ.items() if not name.startswith(("NUMBA_", "XDG_"))}
-        script = f"import kernels\n{before}\nprint(kernels.second(10))"
+        script = f"import kernels\n{before}\nprint(kernels.{name}(10))"
         done = subprocess.run(
             [sys.executable, "-c", script], cwd=tmp_path, env=others | places, capture_output=True, text=True
         )
@@ -75,3 +84,7 @@ def test_a_full_disk_costs_only_the_cache(run, tmp_path):
     assert run(full, home="home") == (22, MESSAGE)
     assert list((tmp_path / "home").rglob("numba"))
     assert not list((tmp_path / "home").rglob("*.nbc"))
+
+
+def test_a_kernel_whose_callee_allocates_runs_from_the_cache(run):
+    assert [run(name="mixed"), run(name="mixed")] == [(10, MESSAGE), (10, "")]

@@ -75,11 +75,15 @@ class _Cache(FunctionCache):
 class _QuickCache(_Cache):
     """Numba sets up its whole compiler before it reads its cache, which is a third of a short command's time.
 
-    Code that allocates nothing runs without that.
+    Code that counts no references runs without that. What a kernel calls may count them, so its code is searched.
     """
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        return self._load_overload(signature, context) or _announce()
+        if saved := self._cache_file.load(self._index_key(signature, context.codegen())):
+            (_, _, (machine_code, _)), *_ = saved
+            if b"NRT_" not in machine_code:
+                return self._impl.rebuild(context, saved)
+        return super().load_overload(signature, context)
 
 
 class _NoCache(NullCache):
