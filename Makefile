@@ -1,31 +1,57 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+PINS ?= constraints.txt
+BIN := $(VENV)/bin
 DEMO := build/demo
+INSTALL := $(BIN)/python -m pip install --quiet --constraint $(PINS) --editable
 
-.PHONY: demo test
+.PHONY: demo docs test pytest test-lowest test-newest
 
-demo: .venv/.installed
+demo: $(VENV)/.installed
 	rm -rf $(DEMO)
 	$(BIN)/seasoned generate set-cover -o $(DEMO)/past --count 20 --seed 1
 	$(BIN)/seasoned generate set-cover -o $(DEMO)/new --count 6 --seed 2
 	$(BIN)/seasoned learn $(DEMO)/past -o $(DEMO)/daily.playbook --budget 60
 	$(BIN)/seasoned compare $(DEMO)/new --playbook $(DEMO)/daily.playbook
 
-test: .venv/.installed-dev
+docs: $(VENV)/.installed-docs
+	$(BIN)/mkdocs build
+
+test: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	@$(MAKE) --no-print-directory pytest
+
+pytest: $(VENV)/.installed-dev
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile -m "not alone"
 	$(BIN)/pytest -m alone
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+# The tests, with each dependency at the lower bound that pyproject.toml gives it. Use the oldest Python.
+test-lowest: build/lowest.txt
+	$(MAKE) pytest VENV=build/lowest PINS=$<
 
-.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+# The tests, with the newest release of everything: make test-newest PYTHON=python3.15
+test-newest:
+	rm -rf build/newest
+	$(MAKE) pytest VENV=build/newest PINS=/dev/null
+
+build/lowest.txt: pyproject.toml
+	mkdir -p build
+	sed -n '/^dependencies/,/^dev/p' $< | grep -oE '[A-Za-z0-9_-]+>=[0-9.]+' | sed 's/>=/==/' > $@
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml $(PINS) | $(BIN)/python
+	$(INSTALL) .
 	touch $@
 
-.venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
-	touch $@ .venv/.installed
+$(VENV)/.installed-docs: pyproject.toml $(PINS) | $(BIN)/python
+	$(INSTALL) ".[docs]"
+	touch $@ $(VENV)/.installed
+
+$(VENV)/.installed-dev: pyproject.toml $(PINS) | $(BIN)/python
+	$(INSTALL) ".[dev]"
+	touch $@ $(VENV)/.installed $(VENV)/.installed-docs

@@ -1,15 +1,23 @@
-"""Every Python block in the README and the docs runs, and so does every `seasoned` command, page by page."""
+"""The manual is true: its code runs, its links lead somewhere, and its reference has every public name."""
 
+import ast
+import html
+import inspect
 import re
 import shlex
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
+import seasoned
+
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+EXAMPLES = sorted(script.parent for script in ROOT.glob("examples/*/run.py"))
+PACKAGES = re.findall(r"^\| `(seasoned[\w.]*)` \|", (ROOT / "docs/reference.md").read_text(), re.MULTILINE)
 # The same commands on smaller models, with less time to learn.
 QUICKER = {
     r"--budget \w+": "--budget 10",
@@ -18,8 +26,13 @@ QUICKER = {
 }
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def named(path):
+    return str(path.relative_to(ROOT))
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if re.search("```(python|sh)", page.read_text())], ids=named)
 def test_code_blocks_run(page, tmp_path):
+    """Each `seasoned` command of a page, and then its Python blocks as one script."""
     text, script = page.read_text(), ""
     for slow, quick in QUICKER.items():
         text = re.sub(slow, quick, text)
@@ -32,12 +45,69 @@ def test_code_blocks_run(page, tmp_path):
             if language == "sh" and line.startswith("seasoned ")
         ]
     (tmp_path / "page.py").write_text(script)
-    for arguments in [*(["-m", *command] for command in commands), ["page.py"]]:
+    for arguments in [*(["-m", *command] for command in commands), *[["page.py"]] * bool(script)]:
         done = subprocess.run([sys.executable, *arguments], cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, f"{arguments}: {done.stderr}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def public_names(package):
+    # The two need PuLP and Dask, so `from seasoned import *` leaves them out.
+    return {*import_module(package).__all__, *(["PulpSolver", "cluster"] if package == "seasoned" else [])}
+
+
+def test_the_site_builds_with_no_broken_link_and_has_every_public_name_and_command(tmp_path):
+    built = subprocess.run(
+        [sys.executable, "-m", "mkdocs", "build", "--site-dir", tmp_path], cwd=ROOT, capture_output=True, text=True
+    )
+    assert built.returncode == 0, built.stderr
+    assert {f"seasoned.{name}" for name in seasoned._PACKAGES} < set(PACKAGES)
+    for package in PACKAGES:
+        headings = re.findall(r"<h2\b.*?</h2>", (tmp_path / f"reference/{package}.html").read_text(), re.DOTALL)
+        shown = {html.unescape(re.sub(r"<.*?>", "", heading, flags=re.DOTALL)).strip("\n ¶") for heading in headings}
+        assert shown == public_names(package)
+    assert "seasoned heuristic run tsp [OPTIONS] FILE" in (tmp_path / "reference/commands.html").read_text()
+
+
+@pytest.mark.parametrize("package", PACKAGES)
+def test_public_functions_and_classes_have_docstrings(package):
+    values = {name: getattr(import_module(package), name) for name in public_names(package)}
+    ours = {name: value for name, value in values.items() if inspect.isfunction(value) or inspect.isclass(value)}
+    # A dataclass or a named tuple with no docstring gets its signature as one.
+    assert [name for name, value in ours.items() if (value.__doc__ or f"{name}(").startswith(f"{name}(")] == []
+
+
+def names_taken_from_seasoned(source):
+    """Each as a module and a name, whether it is imported or reached by dots."""
+    nodes, modules = list(ast.walk(ast.parse(source))), {"seasoned": "seasoned"}
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            yield from (each.name.rpartition(".")[::2] for each in node.names if each.name.startswith("seasoned."))
+        if isinstance(node, ast.ImportFrom) and (node.module or "").split(".")[0] == "seasoned":
+            yield from ((node.module, each.name) for each in node.names)
+            modules |= {each.asname or each.name: f"{node.module}.{each.name}" for each in node.names}
+    for node in nodes:
+        if isinstance(node, ast.Attribute):
+            first, dot, rest = ast.unparse(node.value).partition(".")
+            if (owner := modules.get(first, "") + dot + rest) in PACKAGES:
+                yield owner, node.attr
+
+
+def private_names(source):
+    return [
+        f"{module}.{name}"
+        for module, name in names_taken_from_seasoned(source)
+        if f"{module}.{name}" not in PACKAGES and not (module in PACKAGES and name in public_names(module))
+    ]
+
+
+def test_a_private_name_is_noticed():
+    source = "from seasoned.playbook.plan import Plan\nfrom seasoned import tables\ntables.grids, seasoned.learn"
+    assert private_names(source) == ["seasoned.playbook.plan.Plan", "seasoned.tables.grids"]
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=named)
+def test_an_example_uses_public_names_only_and_is_in_the_gallery_with_a_picture(example):
+    assert [name for script in example.glob("*.py") for name in private_names(script.read_text())] == []
+    page = example.name.replace("_", "-")
+    assert f"]({page}.md)" in (ROOT / "docs/examples/README.md").read_text()
+    assert f"]({page}.png)" in (ROOT / f"docs/examples/{page}.md").read_text()

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import tempfile
 from pathlib import Path
 
+from seasoned import storage
 from seasoned.playbook.playbook import Playbook
 from seasoned.playbook.solver_options import settings_of
 from seasoned.solvers import LABELS, Settings
@@ -44,7 +44,7 @@ def _scip_text(settings: Settings) -> str:
 
     model = pyscipopt.Model()
     apply_settings(model, settings)
-    with tempfile.TemporaryDirectory() as folder:
+    with storage.scratch() as folder:
         path = Path(folder, "tuned.set")
         model.writeParams(str(path), comments=False, onlychanged=True, verbose=False)
         return path.read_text()
