@@ -40,7 +40,7 @@ def warm_solver(folder: Path) -> Iterator[csp.ContinuousSearch]:
     """Java has compiled ACE, and nothing has been learned: solves with given heuristics are not remembered."""
     with csp.ContinuousSearch() as solver:
         for path in write(folder, 3, WARMING_SEED):
-            solver.solve(path, time_limit=1, heuristics=list(csp.HEURISTICS))
+            solver.solve(path, time_limit=1, heuristics=list(csp.HEURISTICS), confirm=False)
         yield solver
 
 
@@ -64,7 +64,7 @@ def measure(arguments: argparse.Namespace, paths: list[Path], journal: Journal) 
         with warm_solver(arguments.folder) as solver:
             for name, path in todo:
                 if name in FIXED:
-                    result = solver.solve(path, time_limit=limit, heuristics=FIXED[name])
+                    result = solver.solve(path, time_limit=limit, heuristics=FIXED[name], confirm=False)
                 journal[f"{name} {path.name}"] = (
                     (result.status, result.seconds) if name in FIXED else cp_sat(path, limit)
                 )
@@ -76,7 +76,7 @@ def measure(arguments: argparse.Namespace, paths: list[Path], journal: Journal) 
                 return False
             with warm_solver(arguments.folder) as solver:
                 for index in np.random.default_rng(order).permutation(len(paths)):
-                    result = solver.solve(paths[index], time_limit=limit)
+                    result = solver.solve(paths[index], time_limit=limit, confirm=False)
                     journal[f"{name} {paths[index].name}"] = result.status, result.seconds
                     solver.practise(arguments.idle)
             journal[name] = True

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from seasoned.features.extracting import GROUPS, feature_tables
+from seasoned.features import GROUPS, feature_tables
 
 
 def random_formula(path: Path, variables: int) -> Path:

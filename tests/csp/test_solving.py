@@ -1,17 +1,19 @@
 import gzip
-import itertools
 import json
 import lzma
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
-import numpy as np
 import pytest
 from click.testing import CliRunner
+from fuzzing import FACTOR, caps, fuzz
+from small_instances import small_instance
 
 from seasoned import InputError, csp
 from seasoned.cli.csp import csp as command
+from seasoned.csp.episodes import Episode
 from seasoned.csp.instance import read_instance
 from seasoned.csp.tables import with_safe_tables
 
@@ -49,28 +51,47 @@ def write(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_status_and_optimum_are_those_of_enumeration(solver, write, seed):
-    rng = np.random.default_rng(seed)
-    points, rules = np.array(list(itertools.product(range(4), repeat=5))), ""
-    for one, other in itertools.combinations(range(5), 2):
-        allowed = rng.random((4, 4)) < 0.65
-        points = points[allowed[points[:, one], points[:, other]]]
-        table = "".join(f"({a},{b})" for a, b in np.argwhere(allowed))
-        rules += f"<extension><list> x[{one}] x[{other}] </list><supports> {table} </supports></extension>"
-    costs, (sense, best) = rng.integers(-5, 6, 5), [("minimize", min), ("maximize", max)][seed % 2]
-    goal = f'<{sense} type="sum"><list> x[] </list><coeffs> {" ".join(map(str, costs))} </coeffs></{sense}>'
-    path = write(instance('<array id="x" size="[5]"> 0..3 </array>', rules, goal))
-    found = solver.solve(path, heuristics=ALL[seed % 5 :])
-    assert (found.status, found.objective) == (
-        ("optimal", best(points @ costs)) if len(points) else ("infeasible", None)
-    )
-    assert not found.values or [found.values[f"x[{index}]"] for index in range(5)] in points.tolist()
+def test_answers_are_those_of_enumeration(solver, write):
+    """ACE ends its process on many models this small, so few are asked for: see `SEASONED_FUZZ`."""
+    confirmed = 0
+    for seed in range(round(12 * FACTOR)):
+        text, truth = small_instance(seed)
+        with suppress(InputError):
+            found = solver.solve(write(text), heuristics=ALL[seed % 5 :])
+            rescued = found.status == "feasible" and not found.heuristics
+            assert (truth[0] if rescued and truth[0] == "optimal" else found.status, found.objective) == truth, text
+            confirmed += found.confirmed
+    assert confirmed >= 5
+
+
+@pytest.mark.parametrize(
+    "claim", [Episode(status="infeasible"), Episode(status="optimal", objective=3, values={"a": 3})]
+)
+def test_a_wrong_proof_is_refuted(solver, write, monkeypatch, claim):
+    monkeypatch.setattr(solver, "_on_ace", lambda *_: csp.Solution(claim.status, claim.objective, claim.values, 0, ()))
+    path = write(instance('<var id="a"> 1..3 </var>', "<intension> gt(a,1) </intension>", "<minimize> a </minimize>"))
+    found = solver.solve(path)
+    assert (found.status, found.objective, found.values, found.confirmed) == ("feasible", 2, {"a": 2}, False)
+    assert solver.solve(path, confirm=False).status == claim.status
+
+
+def test_a_solution_that_only_the_translation_allows_refutes_nothing(solver, write):
+    """CPMpy leaves out the start index, so it allows i = 0."""
+    rule = '<element><list startIndex="1"> x[] </list><index> i </index><value> v </value></element>'
+    variables = '<array id="x" size="[2]"> 0..2 </array><var id="i"> 0..2 </var><var id="v"> 0..2 </var>'
+    found = solver.solve(write(instance(variables, rule, "<minimize> i </minimize>")))
+    assert (found.status, found.objective) == ("optimal", 1)
+
+
+def test_what_ace_does_not_take_is_solved_by_cp_sat(solver, write):
+    rule = "<maximum><list> x[] </list><condition> (ne,1) </condition></maximum><allDifferent> x[] </allDifferent>"
+    found = solver.solve(write(instance('<array id="x" size="[2]"> 0..2 </array>', rule)))
+    assert (found.status, found.heuristics, max(found.values.values())) == ("feasible", (), 2)
 
 
 def test_switching_keeps_the_search_complete(solver, write):
     """Langford pairs exist only where n leaves 0 or 3 when divided by 4."""
-    none = solver.solve(write(langford(10)), heuristics=ALL)
+    none = solver.solve(write(langford(10)), heuristics=ALL, confirm=False)
     assert none.status == "infeasible"
     assert set(none.heuristics) == set(ALL)
     places = solver.solve(write(langford(11)), heuristics=ALL).values
@@ -90,18 +111,24 @@ def test_tables_hold_where_loading_has_removed_values(solver, write):
     assert {values["x"], values["y"]} == {0, 3}
 
 
-@pytest.mark.parametrize("table", ["(1,1)(0,1)(0,0)", "(1,1) <!-- (1,0) -->\n(0,0)(0,1)(0,0)", "(0,1)(0,*)(1,1)"])
+@pytest.mark.parametrize(
+    "table", ["(1,1)(0,1)(0,0)", "(1,1) <!-- (1,0) -->\n(0,0)(0,1)(0,0)", "(0,1)(0,*)(1,1)", "(0,1)(0,*)(1,1)(9,9)"]
+)
 def test_tables_out_of_order_or_with_stars(solver, write, table):
-    """On the first and the last, ACE on its own bans (0,0) and calls 1 optimal."""
+    """On all but the second, ACE on its own bans (0,0) and calls 1 optimal."""
     rule = f"<extension><list> x[] </list><supports> {table} </supports></extension>"
     goal = '<minimize type="sum"><list> x[] </list><coeffs> 1 2 </coeffs></minimize>'
-    found = solver.solve(write(instance('<array id="x" size="[2]"> 0 1 </array>', rule, goal)))
+    found = solver.solve(write(instance('<array id="x" size="[2]"> 0 1 </array>', rule, goal)), confirm=False)
     assert (found.status, found.objective) == ("optimal", 0)
 
 
 def test_symbols_in_a_table_are_sorted():
     """Otherwise ACE removes green and blue from the variable's domain."""
     assert with_safe_tables(b"<supports> red green blue </supports>") == b"<supports>blue green red</supports>"
+
+
+def test_ranges_in_a_table_are_made_disjoint():
+    assert with_safe_tables(b"<conflicts> 3 9 1..5 4..7 9 </conflicts>") == b"<conflicts>1..5 6..7 9</conflicts>"
 
 
 def test_every_variable_gets_a_value(solver, write):
@@ -148,6 +175,35 @@ def test_files_as_they_are_saved(solver, write, name, pack):
 def test_bad_files_are_refused_with_the_cause(solver, write, text, cause):
     with pytest.raises(InputError, match=rf"a\.xml.*{cause}"):
         solver.solve(write(text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TINY.replace("1..3", "-2000000000..2000000000"),
+        instance('<array id="x" size="[1000][1000]"> 0..9999 </array>', ""),
+        instance('<var id="a"> 1 </var>', "<extension><list> a </list><supports> 0..999999999 </supports></extension>"),
+        instance('<var id="a"> 1 </var>', "<sum><list> a </list><coeffs> 1x2000000000 </coeffs></sum>"),
+        TINY.replace("<constraints>", "<constraints>" + " " * 20_000_000),
+    ],
+    ids=["domain", "array", "table", "repeat", "packed"],
+)
+def test_a_small_file_that_stands_for_too_much_is_refused_at_once(write, text):
+    path = write(gzip.compress(text.encode()), "a.xml.gz")
+    with caps(megabytes=200, seconds=2), pytest.raises(InputError, match="than the limit"):
+        read_instance(path)
+
+
+def test_damaged_files_are_read_or_refused(tmp_path):
+    def read(path):
+        return read_instance(path), with_safe_tables(path.read_bytes())
+
+    unary = "<extension><list> x0 </list><supports> 3 0..2 </supports></extension>"
+    binary = "<extension><list> x0 x1 </list><supports> (1,*)(0,1) </supports></extension>"
+    tally = fuzz(
+        read, small_instance(1)[0].replace("</constraints>", f"{unary}{binary}</constraints>"), tmp_path / "a.xml"
+    )
+    assert tally["read"] and tally["refused"]
 
 
 def test_it_goes_on_after_ace_has_ended_its_process_and_keeps_the_time_limit(solver, write):

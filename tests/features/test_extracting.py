@@ -1,10 +1,12 @@
 import gzip
 import itertools
+import json
 import math
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from fuzzing import caps, fuzz
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog
@@ -60,6 +62,7 @@ def test_dimacs_as_it_is_written(tmp_path, text):
         ("c only\n", "only comments"),
         ("c note\n1 2 0\n", "line 2: the header"),
         (CLEAN.replace("cnf", "wcnf"), "line 1: the header"),
+        (CLEAN.replace("4 4", "4 4 2"), "line 1: the header"),
         (CLEAN[:-5], "declares 4 clauses, and there are 3"),
         (CLEAN.replace("2 3", "2 x"), "line 4: a clause holds more"),
         (CLEAN.replace("-1 -3", "-1-3"), "line 3: a clause holds more"),
@@ -150,3 +153,24 @@ def test_the_command_writes_one_table_for_all_kinds_and_names_the_bad_file(tmp_p
     assert xcsp3[["syntactic.variables", "syntactic.constraints", "probing.domain_max"]].tolist() == [42, 22, 42]
     assert xcsp3["dynamic.nodes"] / xcsp3["dynamic.nodes_per_failure"] == pytest.approx(1000)
     assert (costs[["syntactic", "probing", "dynamic"]] > 0).all(axis=None)
+
+
+def test_damaged_formulas_are_read_or_refused(tmp_path):
+    tally = fuzz(measured, "c note\n" + CLEAN + "%\n0\n", tmp_path / "a.cnf", 40)
+    assert tally["read"] and tally["refused"]
+
+
+@pytest.mark.parametrize("header", [b"p cnf 1 1\n", b"p cnf 1 999999999999\n"])
+def test_a_formula_that_is_longer_than_it_says_or_than_the_limit_is_refused_at_once(tmp_path, header):
+    (path := tmp_path / "a.cnf.gz").write_bytes(gzip.compress(header) + gzip.compress(b"1 0\n" * 10**6) * 1000)
+    with caps(megabytes=200, seconds=2), pytest.raises(InputError, match="more"):
+        read_formula(path)
+
+
+def test_a_name_that_looks_like_a_formula_stays_text(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "=1+1.cnf").write_text(CLEAN)
+    done = CliRunner().invoke(command, ["=1+1.cnf", "-o", "f.csv", "--up-to", "syntactic", "--json"])
+    assert json.loads(done.stdout)["features"]["syntactic.clauses"] == 4
+    assert (tmp_path / "f.csv").read_text().splitlines()[1].startswith("'=1+1.cnf,")
+    assert read_table("f.csv")["instance"].tolist() == ["=1+1.cnf"]

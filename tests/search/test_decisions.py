@@ -110,3 +110,17 @@ def test_cuts_are_ranked_as_the_look_ahead_ranks_them_and_raise_the_bound():
 def test_models_with_nothing_to_learn_from_are_refused(name):
     with pytest.raises(InputError, match=r"[Gg]ive"):
         getattr(search, name).train([even_cover(0).with_rows(np.arange(1))], 5)
+
+
+def test_nodes_that_change_many_bounds_at_once_are_ranked():
+    """SCIP branches on a special ordered set by fixing half of its members."""
+    rng, model = np.random.default_rng(0), pyscipopt.Model()
+    model.hideOutput()
+    model.setPresolve(pyscipopt.SCIP_PARAMSETTING.OFF)
+    model.setHeuristics(pyscipopt.SCIP_PARAMSETTING.OFF)
+    model.setSeparating(pyscipopt.SCIP_PARAMSETTING.OFF)
+    gains = rng.integers(1, 99, (3, 12))
+    for row in gains:
+        model.addConsSOS1([model.addVar(ub=1, obj=-int(gain)) for gain in row])
+    assert ranking("up branches on the path", 1.0).optimize(model).calls > 1
+    assert model.getObjVal() == approx(-gains.max(axis=1).sum())

@@ -13,8 +13,9 @@ from scipy.linalg import block_diag
 from witnesses import INF, is_feasible, problem_of
 
 import seasoned
-from seasoned import InputError, modellers, search
+from seasoned import InputError, search
 from seasoned.families import SetCover
+from seasoned.modellers.sources import as_problem
 from seasoned.problem.blocks import Products, QuadraticObjective
 from seasoned.search.reformulation import choosing, standalone
 from seasoned.search.reformulation.choosing import Reformulation, Trial, ways_of
@@ -208,7 +209,7 @@ def test_an_objective_that_is_written_as_a_row_is_recognized(name, sense):
         model, 4 + 3 * x[0] + sum(int(q) * x[i] * x[j] for (i, j), q in np.ndenumerate(matrix)), sense
     )
     values = [4 + 3 * point[0] + point @ matrix @ point for point in itertools.product([0, 1], repeat=8)]
-    problem, best = modellers.read(model), min(values) if sense == "minimize" else max(values)
+    problem, best = as_problem(model), min(values) if sense == "minimize" else max(values)
     policy = always(name, problem)
     assert problem.objective(policy.solve(Request(problem, EXACT), plain=None).x) == approx(best)
     policy.optimize(model)

@@ -5,10 +5,11 @@ import json
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from fuzzing import caps, fuzz
 
 from seasoned import InputError
 from seasoned.cli.select import select
-from seasoned.selection import read_aslib, read_tables
+from seasoned.selection import fit_scenario, read_aslib, read_tables
 from seasoned.selection.plain import read_features
 
 DESCRIPTION = """
@@ -111,3 +112,38 @@ def test_the_commands_fit_choose_and_run(world, tmp_path, monkeypatch):
     (tmp_path / "i119.cnf").write_text("the answer\n")
     (tmp_path / "p.toml").write_text("".join(f"{name} = ['cat', '{{instance}}']\n" for name in world[1]))
     assert output("run", "s", "i119.cnf", "--programs", "p.toml", "--features", "f.csv") == "the answer\n"
+
+
+@pytest.mark.parametrize("name", ["description.txt", *(f"{name}.arff" for name in FILES)])
+def test_damaged_scenarios_are_read_or_refused(aslib, name):
+    def read(path):
+        try:
+            return read_aslib(aslib)
+        except InputError as error:  # Where two files disagree, it is the folder that is named.
+            raise InputError(str(error).replace(str(aslib), str(path))) from None
+
+    tally = fuzz(read, aslib / name, aslib / name, 10, use=lambda scenario: fit_scenario(scenario, method="nearest"))
+    assert tally["refused"]
+
+
+@pytest.mark.parametrize(
+    "runs", ["instance,x,y\na,1.5,timeout\nb,,2\n", "id,solver,time,status\na,x,1,ok\nb,y,2,crash\n"]
+)
+def test_damaged_tables_are_read_or_refused(tmp_path, runs):
+    def read(path):
+        return read_tables(tmp_path / "f.csv", path, cutoff=10)
+
+    (tmp_path / "f.csv").write_text("name,size\nb,2\na,1\n")
+    tally = fuzz(read, runs, tmp_path / "r.csv", 20, use=lambda scenario: fit_scenario(scenario, method="nearest"))
+    assert tally["read"] and tally["refused"]
+
+
+ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
+MERGES = "a0: &a0 {x: 1}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]}}\n" for n in range(60))
+
+
+@pytest.mark.parametrize("text", [ALIASES, MERGES, "a: &a60 " + "[" * 100_000], ids=["aliases", "merges", "nesting"])
+def test_a_description_that_stands_for_too_much_is_refused_at_once(aslib, text):
+    (aslib / "description.txt").write_text(text + DESCRIPTION.replace("[n]", "*a60"))
+    with caps(megabytes=200, seconds=5), pytest.raises(InputError, match=r"description\.txt"):
+        read_aslib(aslib)

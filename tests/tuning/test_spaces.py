@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+from fuzzing import caps, fuzz
 
 from seasoned import InputError
 from seasoned.tuning.spaces import as_space, defaults_of
@@ -50,7 +51,13 @@ def test_the_old_syntax_joins_conditions_by_and(tmp_path):
     assert "rate" not in space.complete({"method": "fancy", "depth": 4})
 
 
-@pytest.mark.parametrize("line", ["x real 0 1", "x real [0, 1] [2]", "rate | other == 1", "{method=none}", "x {a} [b]"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("x real 0 1", "x real [0, 1] [2]", "rate | other == 1", "{method=none}", "x {a} [b]", "x {a, b,} [a]"),
+        *("x integer [0.5, 3] [1]", "x [1, inf] [1]i", "rate | depth < 2.5", "{depth=1, depth=3}", "rate [0, 1] [0]"),
+    ],
+)
 def test_a_wrong_line_is_named(tmp_path, line):
     with pytest.raises(InputError, match=r"s\.pcs, line 9"):
         vectors(tmp_path, NEW + line)
@@ -70,8 +77,46 @@ def test_a_mapping_has_ranges_choices_and_conditions():
 
 
 @pytest.mark.parametrize(
-    "spec", [(5, 1), (0.1, 1.0, "log"), [], {"rnage": [0, 1]}, {"choices": [1, 2], "when": {"y": 1}}, [print, abs]]
+    "spec",
+    [
+        (5, 1),
+        (0.1, 1.0, "log"),
+        [],
+        {"rnage": [0, 1]},
+        {"choices": [1, 2], "when": {"y": 1}},
+        [print, abs],
+        range(10**12),
+        (0, 10**30),
+        {"range": (1, 9), "log": "false"},
+    ],
 )
 def test_a_wrong_parameter_is_named(spec):
     with pytest.raises(InputError, match="wrong at x"):
         as_space({"x": spec})
+
+
+@pytest.mark.parametrize("text", [NEW, OLD])
+def test_damaged_spaces_are_read_or_refused(tmp_path, text):
+    def use(space):
+        vectors = VectorSpace(space, np.random.default_rng(0))
+        home = vectors.encode([{}])[0]
+        assert [*map(vectors.decode, vectors.neighbours(home, space)), vectors.scattered(home, space, 3)]
+
+    tally = fuzz(as_space, text, tmp_path / "s.pcs", use=use)
+    assert tally["read"] and tally["refused"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "".join(f"p{n} [0, 1] [0]\n" for n in range(3000)),
+        "x {" + ",".join(map(str, range(100_000))) + "} [0]",
+        "x [0, 1] [0]\n" + "#" * 2**20,
+        "x [0, 1] [0]\nx | x " + "<" * 500_000 + "{{",
+        "x" + " " * 500_000 + "[",
+    ],
+    ids=["parameters", "choices", "bytes", "condition", "spaces"],
+)
+def test_a_huge_space_is_refused_at_once(tmp_path, text):
+    with caps(megabytes=200, seconds=2), pytest.raises(InputError, match=r"s\.pcs"):
+        vectors(tmp_path, text)

@@ -10,15 +10,19 @@ import numpy as np
 import psutil
 import pytest
 from click.testing import CliRunner
+from fuzzing import caps, fuzz
 
 from seasoned import InputError
+from seasoned.cli.tune import arguments_of
 from seasoned.cli.tune import tune as command
 from seasoned.runs import Journal, Runner
 from seasoned.tuning import Measurement, Program, Tuner, tune
 from seasoned.tuning.calls import Call, Function
 from seasoned.tuning.instances import features_of
+from seasoned.tuning.scenario import read_scenario
 from seasoned.tuning.searching import SEARCHES
 from seasoned.tuning.spaces import as_space
+from seasoned.tuning.study import prepared
 
 LONG = 1e4  # A budget that never binds: the number of trials does.
 
@@ -132,8 +136,10 @@ def test_arguments_reach_a_program_as_they_are():
 
 
 def test_only_the_whole_last_number_is_a_quality():
-    calls = [Call({}, line, 60) for line in ("step 5 loss -1.5e2", "step 5 loss inf", "cost 1,500.0")]
-    assert [each.value for each in run(Program(["echo", "{instance}"]), *calls)] == [-150, math.inf, None]
+    lines = {"step 5 loss -1.5e2": -150, "step 5 loss inf": math.inf, "cost 1,500.0": None, "1.5D+03": 1500}
+    lines |= {"\x1b[32m42\x1b[0m\r": 42, "\N{MINUS SIGN}7": -7, "1_000": 1000, "5 of 9\rdone": None}
+    runs = run(Program(["echo", "{instance}"]), *(Call({}, line, 60) for line in lines))
+    assert [each.value for each in runs] == list(lines.values())
 
 
 def test_a_program_is_stopped_with_its_children(tmp_path):
@@ -171,6 +177,7 @@ def test_the_command_tunes_a_program(scenario):
         ("['sh', 'solve', '{x}', '{instance}']", "'sh solve {x}'", "Give a list"),
         ("'sh'", "'no-such-program'", "cannot be started"),
         ("{x}", "{y}", "no parameter"),
+        ("budget", "ok = ['0']\nbudget", "exit codes"),
         ("budget", "budgt", "Did you mean budget"),
         ("'1h'", "'soon'", "not a time"),
         ("'in'", "'out'", "no instance files"),
@@ -196,3 +203,48 @@ def test_instances_that_differ_after_a_dot_never_share_a_row_of_features():
 def test_maximize_in_quotes_is_refused():
     with pytest.raises(InputError, match="maximize is 'false'"):
         tune(len, {"x": [1, 2]}, maximize="false")
+
+
+def test_a_file_that_is_listed_twice_has_its_features_twice(tmp_path):
+    for name, size in {"a": 1, "b": 2}.items():
+        (tmp_path / f"{name}.cnf").write_text(f"p cnf 1 {size}\n" + "1 0\n" * size)
+    values, _ = features_of([tmp_path / f"{name}.cnf" for name in "aab"], "auto")
+    assert values["syntactic.clauses"].tolist() == [1, 1, 2]
+    with pytest.raises(InputError, match="no path"):
+        features_of([1, 2], "auto")
+
+
+def test_a_resumed_command_writes_the_earlier_runs_too(scenario):
+    runs, tables = scenario.with_name("runs.csv"), []
+    for _ in range(2):
+        options = ["--workers", "1", "--runs", str(runs), "--journal", str(scenario.with_name("j"))]
+        CliRunner().invoke(command, [str(scenario), *options], catch_exceptions=False)
+        tables.append(runs.read_text())
+    assert tables[1].startswith(tables[0]) and "unreadable" in tables[0]
+
+
+def test_all_that_a_chosen_program_prints_is_kept():
+    (done,) = run(Program(["head", "-c", "17000000", "/dev/zero"]), Call({}, None, 60, keep=True))
+    assert len(done.value) == 17_000_000
+
+
+def test_damaged_scenarios_are_read_or_refused(scenario):
+    def use(given):
+        settings = [given.get(name) for name in ("objective", "maximize", "cutoff", "method", "seed")]
+        prepared(given["target"], given["space"], given["instances"] or [None], given["budget"], *settings)
+
+    more = "flag = '-{name} {value}'\nok = [0, 10]\nmaximize = false\nmethod = 'ils'\nseed = 1\nforbidden = [{x = 1}]\n"
+    text = (
+        more
+        + scenario.read_text()
+        + "y = {choices = ['a', 'b'], when = {x = [2, 3]}}\nz = {range = [0.1, 1], log = true}"
+    )
+    text = text.replace("'{x}'", "'{parameters}'")
+    tally = fuzz(lambda path: arguments_of(str(path), {}), text, scenario, 200, use=use)
+    assert tally["read"] and tally["refused"]
+
+
+def test_a_scenario_that_is_nested_without_end_is_refused(scenario):
+    scenario.write_text("command = " + "[" * 100_000)
+    with caps(megabytes=200, seconds=2), pytest.raises(InputError, match="nested"):
+        read_scenario(scenario)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import json
 import os
 import select
 from collections.abc import Iterator
@@ -13,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from seasoned.cli.messages import logger, refuse
-from seasoned.cli.options import Duration
+from seasoned.cli.messages import logger, print_json, refusals, say_interrupted
+from seasoned.cli.options import Duration, json_option, time_limit_option
 from seasoned.errors import InputError, SeasonedError
 
 if TYPE_CHECKING:
@@ -25,8 +24,9 @@ if TYPE_CHECKING:
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
 @click.option("--memory", metavar="FILE", help="Use and keep what has been learned there. It is made if missing.")
 @click.option("--idle", type=Duration(), help="Practise so long after each instance, or with no PATH, once.")
-@click.option("--time-limit", type=Duration(), help="Wall time of one solve, such as 90s.")
-@click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each instance.")
+@time_limit_option("one solve")
+@click.option("--confirm/--no-confirm", default=True, help="Have CP-SAT try to refute each of ACE's proofs.")
+@json_option("instance")
 @click.option(
     "--heuristic",
     "heuristics",
@@ -52,22 +52,23 @@ def csp(paths: tuple[str, ...], memory: str | None, idle: float | None, as_json:
 
     if not paths and not (idle and memory and Path(memory).exists()):
         raise InputError("There is nothing to do. Name XCSP3 files, or give --idle and the --memory of earlier solves.")
-    exit_code = 0
-    with ContinuousSearch(memory) as solver:
+    with refusals() as report, ContinuousSearch(memory) as solver:
         for path in _arrivals(solver) if paths == ("-",) else map(str, model_paths(paths, FORMATS)):
             try:
                 solution = solver.solve(path, **options)
             except SeasonedError as error:
-                exit_code = max(exit_code, refuse(error))
+                report(error)
                 continue
-            click.echo(json.dumps({"file": path, **asdict(solution)}) if as_json else _text(solution, path))
+            if as_json:
+                print_json({"file": path, **asdict(solution)})
+            else:
+                click.echo(_text(solution, path))
             if solution.interrupted:
-                click.echo("Interrupted: that is the best that was found so far.", err=True)
+                say_interrupted()
                 break
             _practise(solver, idle)
         if not paths:
             _practise(solver, idle)
-    click.get_current_context().exit(exit_code)
 
 
 def _arrivals(solver: ContinuousSearch) -> Iterator[str]:
@@ -87,5 +88,7 @@ def _practise(solver: ContinuousSearch, seconds: float | None) -> None:
 
 def _text(solution: Solution, path: str) -> str:
     objective = "" if solution.objective is None else f", objective {solution.objective}"
+    proved = solution.status in ("optimal", "infeasible")
+    proof = "" if not proved else " (confirmed by CP-SAT)" if solution.confirmed else " (by ACE alone)"
     values = [f"  {name} = {value}" for name, value in solution.values.items()]
-    return "\n".join([f"{path}: {solution.status}{objective}, {solution.seconds:.2f} s", *values])
+    return "\n".join([f"{path}: {solution.status}{proof}{objective}, {solution.seconds:.2f} s", *values])

@@ -7,19 +7,37 @@ from typing import Any
 
 import click
 
-from seasoned.cli.messages import progress, refuse, stray_output_to_stderr
-from seasoned.cli.options import Duration, paths_argument
+from seasoned.cli.messages import print_json, progress, refusals, say_saved, stray_output_to_stderr
+from seasoned.cli.options import json_option, output_option, paths_argument, seed_option, time_limit_option
 from seasoned.errors import InputError
 
 
-@click.command(context_settings={"show_default": True})
+def check_tables(*paths: str | None) -> None:
+    """Refuse, before any time is spent, places where these tables could not be written."""
+    from seasoned.storage import check_writable
+
+    places = [Path(path).resolve() for path in paths if path]
+    for path in map(Path, filter(None, paths)):
+        if path.suffix.lower() not in (".csv", ".xlsx") or places.count(path.resolve()) > 1:
+            raise InputError(f"{path}: give each table a name of its own, which ends in .csv or .xlsx.")
+        check_writable(path)
+
+
+@click.command()
 @paths_argument
-@click.option("-o", "--output", metavar="FILE", help="Write the table, as .csv or .xlsx, in place of printing.")
-@click.option("--costs", metavar="FILE", help="Write the seconds that each group took, likewise.")
-@click.option("--up-to", "groups", metavar="GROUP", default="dynamic", help="syntactic, probing or dynamic.")
-@click.option("--time-limit", type=Duration(), default="10s", help="After which the probes of one file stop.")
-@click.option("--seed", default=0, help="Seed of the probes.")
-def features(paths: tuple[str, ...], output: str | None, costs: str | None, **options: Any) -> None:
+@output_option("Write the table, as .csv or .xlsx, in place of printing.")
+@click.option("--costs", metavar="FILE", help="Write the seconds that each group took, as .csv or .xlsx.")
+@click.option(
+    "--up-to",
+    "groups",
+    type=click.Choice(["syntactic", "probing", "dynamic"], case_sensitive=False),
+    default="dynamic",
+    help="The last group of features to measure.",
+)
+@time_limit_option("the probes of one file", default="10s")
+@seed_option("the probes")
+@json_option("file")
+def features(paths: tuple[str, ...], output: str | None, costs: str | None, as_json: bool, **options: Any) -> None:
     """Measure named features of MIP, CNF and XCSP3 files, for `seasoned select` and `seasoned tune`.
 
     \b
@@ -27,23 +45,21 @@ def features(paths: tuple[str, ...], output: str | None, costs: str | None, **op
       seasoned features formula.cnf
       seasoned features instances/ -o features.csv --costs costs.csv
     """
-    from seasoned.features.extracting import feature_tables
+    from seasoned.features import feature_tables
     from seasoned.tables import write_table
 
-    for path in map(Path, filter(None, (output, costs))):
-        if path.suffix.lower() not in (".csv", ".xlsx") or not path.parent.is_dir() or output == costs:
-            raise InputError(
-                f"{path}: give each table its own name, which ends in .csv or .xlsx, in a folder that exists."
-            )
-    exit_codes = [0]
-    with progress("Measuring"), stray_output_to_stderr():
-        values, seconds = feature_tables(paths, refused=lambda error: exit_codes.append(refuse(error)), **options)
-    for name, table in ((output, values), (costs, seconds)):
-        if name and len(table):
-            write_table(name, table.reset_index())
-    for instance in () if output else values.index:
-        click.echo(
-            f"{instance}: " + ", ".join(f"{group} {cost:.3f} s" for group, cost in seconds.loc[instance].items())
-        )
-        click.echo("\n".join(f"  {name} {value:.6g}" for name, value in values.loc[instance].dropna().items()))
-    click.get_current_context().exit(max(exit_codes))
+    check_tables(output, costs)
+    with refusals() as report:
+        with progress("Measuring"), stray_output_to_stderr():
+            values, seconds = feature_tables(paths, refused=report, **options)
+        for name, table in ((output, values), (costs, seconds)):
+            if name and len(table):
+                write_table(name, table.reset_index())
+                say_saved(name, aside=as_json or not output)
+        for file in values.index if as_json or not output else ():
+            measured, spent = values.loc[file].dropna().to_dict(), seconds.loc[file].to_dict()
+            if as_json:
+                print_json({"file": file, "features": measured, "seconds": spent})
+            else:
+                click.echo(f"{file}: " + ", ".join(f"{group} {cost:.3f} s" for group, cost in spent.items()))
+                click.echo("\n".join(f"  {name} {value:.6g}" for name, value in measured.items()))

@@ -10,31 +10,25 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import seasoned
-from seasoned.cli.messages import progress
-from seasoned.cli.options import Command, Duration
+from seasoned.cli.messages import print_json, progress, say_saved
+from seasoned.cli.options import Duration, Whole, json_option, output_option, seed_option, together
 from seasoned.cli.tune import arguments_of, search_options
 
 if TYPE_CHECKING:
     from seasoned.selection import Scenario, Selector
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-cores_option = click.option("--cores", default=1, type=click.IntRange(1), help="Run so many algorithms side by side.")
-output_option = click.option("-o", "--output", required=True, metavar="FILE", help="The selector.")
+cores_option = click.option("--cores", default=1, type=Whole(), help="Run so many algorithms side by side.")
+selector_output = output_option("Save the selector there.", required=True)
 selector_argument = click.argument("saved", metavar="SELECTOR")
-
-
-def history_options(command: Command) -> Command:
-    for option in (
-        click.option("--seed", default=0, type=click.IntRange(0), help="Seed of the models."),
-        click.option("--schedules/--no-schedules", default=True, help="Divide the time, or pick one algorithm."),
-        click.option("--method", default="auto", show_default=True, help="One method, such as pairwise, or a blend."),
-        click.option("--quality", type=click.Choice(["min", "max"]), help="The table holds qualities, not times."),
-        click.option("--costs", metavar="TABLE", help="The seconds that each instance's features took."),
-        click.option("--cutoff", type=Duration(), help="The time at which the tables' runs were stopped."),
-        click.argument("sources", metavar="(ASLIB_FOLDER | FEATURES RUNTIMES)", nargs=-1, required=True),
-    ):
-        command = option(command)
-    return command
+history_options = together(
+    click.argument("sources", metavar="(ASLIB_FOLDER | FEATURES RUNTIMES)", nargs=-1, required=True),
+    click.option("--cutoff", type=Duration(), help="The time at which the tables' runs were stopped."),
+    click.option("--costs", metavar="TABLE", help="The seconds that each instance's features took."),
+    click.option("--quality", type=click.Choice(["min", "max"]), help="The table holds qualities, not times."),
+    click.option("--method", metavar="NAME", default="auto", help="One method, such as pairwise, or a blend."),
+    click.option("--schedules/--no-schedules", default=True, help="Divide the time, or pick one algorithm."),
+    seed_option("the models"),
+)
 
 
 @click.group()
@@ -53,7 +47,7 @@ def select() -> None:
 
 @select.command()
 @history_options
-@output_option
+@selector_output
 def fit(output: str, **options: Any) -> None:
     """Fit a selector, and save it."""
     from seasoned.selection import fit_scenario
@@ -66,8 +60,8 @@ def fit(output: str, **options: Any) -> None:
 
 @select.command()
 @history_options
-@click.option("--folds", type=int, help="Random folds.  [default: the scenario's own, or 10]")
-@json_option
+@click.option("--folds", type=Whole(2), help="Random folds.  [default: the scenario's own, or 10]")
+@json_option()
 def evaluate(folds: int | None, as_json: bool, **options: Any) -> None:
     """Cross-validate selection, with feature costs charged, against the single best algorithm."""
     from seasoned.selection import cross_validate
@@ -77,13 +71,14 @@ def evaluate(folds: int | None, as_json: bool, **options: Any) -> None:
         found = cross_validate(scenario, folds, **settings)
     means, gap = found.results.mean().to_dict(), None if math.isnan(found.gap_closed) else found.gap_closed
     if as_json:
-        click.echo(json.dumps({"gap_closed": gap, "single_best_algorithm": found.single_best, **means}))
+        print_json({"gap_closed": gap, "single_best_algorithm": found.single_best, **means})
         return
     for column, label in zip(means, ("Selector", f"Single best, {found.single_best}", "Virtual best"), strict=True):
-        solved = (
-            scenario.cutoff and f", {(found.results[column] < scenario.cutoff).sum()} of {len(found.results)} solved"
-        )
-        click.echo(f"{label}: {'PAR10' if solved else 'mean'} {means[column]:.6g}{solved or ''}")
+        if scenario.cutoff:
+            solved = (found.results[column] < scenario.cutoff).sum()
+            click.echo(f"{label}: PAR10 {means[column]:.6g}, {solved} of {len(found.results)} solved")
+        else:
+            click.echo(f"{label}: mean {means[column]:.6g}")
     click.echo("One algorithm is the best on every instance." if gap is None else f"Gap closed: {gap:.3f}")
 
 
@@ -91,19 +86,22 @@ def evaluate(folds: int | None, as_json: bool, **options: Any) -> None:
 @selector_argument
 @click.argument("features")
 @cores_option
-@json_option
+@json_option("instance")
 def choose(saved: str, features: str, cores: int, as_json: bool) -> None:
     """Print what to run on each instance of a table of FEATURES."""
     from seasoned.selection.plain import read_features
 
     selector = seasoned.Selector.load(saved)
     table = read_features(features, selector.needs_)
-    for (name, row), schedule in zip(table.iterrows(), selector.schedule_all(table), strict=True):
-        names = selector.portfolio(row, cores) if cores > 1 or not selector.cutoff else None
-        plan = {"portfolio": names} if names else {"schedule": schedule}
-        line = {"instance": name, "presolvers": selector.presolvers_, **plan}
-        steps = [*_words(selector.presolvers_), *([" beside ".join(names)] if names else _words(schedule))]
-        click.echo(json.dumps(line) if as_json else f"{name}: {', then '.join(steps)}")
+    side_by_side = cores > 1 or not selector.cutoff
+    plans: list[Any] = selector.portfolio_all(table, cores) if side_by_side else selector.schedule_all(table)
+    for name, plan in zip(table.index, plans, strict=True):
+        if as_json:
+            kind = "portfolio" if side_by_side else "schedule"
+            print_json({"instance": name, "presolvers": selector.presolvers_, kind: plan})
+        else:
+            steps = [*_words(selector.presolvers_), *([" beside ".join(plan)] if side_by_side else _words(plan))]
+            click.echo(f"{name}: {', then '.join(steps)}")
 
 
 @select.command()
@@ -130,8 +128,8 @@ def run(saved: str, instance: str, programs: str, features: str | None, cores: i
 
 @select.command()
 @search_options
-@click.option("--size", default=4, show_default=True, help="The most configurations.")
-@output_option
+@click.option("--size", default=4, type=Whole(), help="The most configurations.")
+@selector_output
 def hydra(scenario: str, output: str, **options: Any) -> None:
     """Build a portfolio of configurations, by tuning a scenario of `seasoned tune` again and again."""
     from seasoned.storage import check_replaceable
@@ -162,7 +160,8 @@ def _save(selector: Selector, output: str) -> None:
     click.echo(f"Methods: {', '.join(f'{name} {say:.0%}' for name, say in selector.weights_.items())}")
     click.echo(f"Feature steps: {', '.join(selector.steps_)}")
     click.echo(f"Presolvers: {', '.join(_words(selector.presolvers_)) or 'none'}")
-    click.echo(f"Backup: {selector.backup_}\nSaved {output}.")
+    click.echo(f"Backup: {selector.backup_}")
+    say_saved(output)
 
 
 def _words(schedule: list[tuple[str, float]]) -> list[str]:

@@ -2,29 +2,24 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import click
 
 import seasoned
-from seasoned.cli.messages import progress
-from seasoned.cli.options import Command, Duration, workers_option
+from seasoned.cli.features import check_tables
+from seasoned.cli.messages import print_json, progress, say_saved
+from seasoned.cli.options import Duration, json_option, seed_option, together, workers_option
 
-
-def search_options(command: Command) -> Command:
-    for option in (
-        click.option("--seed", type=int, help="Seed of the search.  [default: 0]"),
-        workers_option,
-        click.option("--method", type=click.Choice(["model", "ils"]), help="The search.  [default: model]"),
-        click.option("--cutoff", type=Duration(), help="Wall time of one run.  [default: a tenth of the budget]"),
-        click.option("--budget", type=Duration(), help="Wall time in all.  [default: 10m]"),
-        click.argument("scenario", metavar="SCENARIO.toml"),
-    ):
-        command = option(command)
-    return command
+search_options = together(
+    click.argument("scenario", metavar="SCENARIO.toml"),
+    click.option("--budget", type=Duration(), help="Wall time in all.  [default: 10m]"),
+    click.option("--cutoff", type=Duration(), help="Wall time of one run.  [default: a tenth of the budget]"),
+    click.option("--method", type=click.Choice(["model", "ils"]), help="The search.  [default: model]"),
+    workers_option,
+    seed_option("the search", default=None),
+)
 
 
 def arguments_of(scenario: str, options: dict[str, Any]) -> dict[str, Any]:
@@ -41,9 +36,9 @@ def arguments_of(scenario: str, options: dict[str, Any]) -> dict[str, Any]:
 
 @click.command()
 @search_options
-@click.option("--json", "as_json", is_flag=True, help="Print the whole configuration and its gains as JSON.")
+@json_option()
 @click.option("--runs", metavar="FILE", help="Write every run, with its status and error, as .csv or .xlsx.")
-@click.option("--journal", metavar="FILE", help="Keep the measurements there, and go on from those it holds.")
+@click.option("--journal", metavar="FILE", help="Keep every run there, and go on from those that it holds.")
 def tune(scenario: str, as_json: bool, runs: str | None, **options: Any) -> None:
     """Tune the parameters of a program or a Python function, and report the gain on instances kept apart.
 
@@ -57,19 +52,26 @@ def tune(scenario: str, as_json: bool, runs: str | None, **options: Any) -> None
       instances = "formulas/"
       space = "minisat.pcs"          # or a [space] table
       budget = "10m"
+
+    \b
+    Examples:
+      seasoned tune scenario.toml
+      seasoned tune scenario.toml --budget 2h --journal tuning.journal --runs runs.csv
     """
     from seasoned.tables import write_table
 
     arguments = arguments_of(scenario, options)
-    header = ["instance", "seed", "status", "seconds", "value", "error"]
-    if runs and not Path(runs).exists():  # An earlier file stays until there are runs to replace it with.
-        write_table(runs, [header])  # A wrong path must not show only at the end.
+    check_tables(runs)
     with progress("Tuning", seconds=arguments["budget"]):
         tuned = seasoned.tune(**arguments)
-    gains = {name: (gain := getattr(tuned, name)) and asdict(gain) for name in ("training", "held_out")}
-    found = {"config": tuned.config, "default": tuned.default, "objective": tuned.objective, "runs": len(tuned.records)}
-    click.echo(json.dumps(found | gains) if as_json else tuned)
+    if as_json:
+        gains = {name: (gain := getattr(tuned, name)) and asdict(gain) for name in ("training", "held_out")}
+        found = {"config": tuned.config, "default": tuned.default, "objective": tuned.objective}
+        print_json({**found, "runs": len(tuned.records), **gains})
+    else:
+        click.echo(tuned)
     if runs:
         names = list(arguments["space"])
         rows = [[r.instance, r.seed, *asdict(r.run).values(), *map(r.config.get, names)] for r in tuned.records]
-        write_table(runs, [[*header, *names], *rows])
+        write_table(runs, [["instance", "seed", "status", "seconds", "value", "error", *names], *rows])
+        say_saved(runs, aside=True)

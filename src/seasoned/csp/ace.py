@@ -157,5 +157,5 @@ def check(source: PathLike, path: Path, values: dict[str, int | str], objective:
     if faults:
         fault = " ".join(faults[0].split())[:200]
         raise SolverError(
-            f"{source}: the checker does not confirm ACE's solution ({fault}). State that part another way."
+            f"{source}: the checker does not confirm the solution ({fault}). State that part another way."
         )

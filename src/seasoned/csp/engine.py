@@ -1,13 +1,13 @@
-"""The process that ACE runs in. It is kept between instances, since Java is slow until it has compiled itself."""
+"""The process that a solver runs in. It is kept between instances, since Java is slow until it has compiled itself."""
 
 from __future__ import annotations
 
 import os
 import re
-import tempfile
 import threading
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
@@ -20,10 +20,14 @@ from seasoned.errors import InputError, SeasonedError, SolverError
 from seasoned.runs import Job
 from seasoned.runs.pool import Pool
 from seasoned.solvers.protocol import Clock
-from seasoned.storage import PathLike
+from seasoned.storage import PathLike, scratch
 
 T = TypeVar("T")
 GRACE = 1.0  # Seconds from the request to stop until the process is killed. Loading cannot be stopped otherwise.
+
+
+class GaveUpError(InputError):
+    """The solver failed on a file that passed our own checks."""
 
 
 @dataclass(frozen=True)
@@ -55,15 +59,16 @@ class Desk:
 
 
 class Engine:
-    """It runs one job at a time."""
+    """It runs one job at a time, after a call of `prepare` with the path of its log."""
 
-    def __init__(self) -> None:
-        self._pool, self._folder = Pool(), tempfile.TemporaryDirectory(prefix="seasoned-")
+    def __init__(self, name: str = "ACE", prepare: Callable[[Path], None] = ace.start) -> None:
+        self._name, self._prepare, self._pool, self._cleanup = name, prepare, Pool(), ExitStack()
+        self._folder = self._cleanup.enter_context(scratch())
         self._turn, self._started = threading.RLock(), False
 
     def close(self) -> None:
         self._pool.close()
-        self._folder.cleanup()
+        self._cleanup.close()
 
     def start(self) -> None:
         """No time limit applies to this, or a short one would keep Java from ever starting."""
@@ -71,12 +76,12 @@ class Engine:
             if self._started:
                 return
             jvm.locate()
-            clock, job = Clock(), Job(ace.start, (Path(self._folder.name) / "log",), inf)
+            clock, job = Clock(), Job(self._prepare, (self._folder / "log",), inf)
             outcome = clock.watch(lambda: self._pool.run(job), self._pool.kill)
             if clock.interrupt.is_set():
                 raise KeyboardInterrupt
             if outcome.status != "done":
-                raise SolverError(f"Java did not start ({outcome.error}). Set JAVA_HOME to Java 11 or later.")
+                raise SolverError(f"{self._name} did not start ({outcome.error}). Set JAVA_HOME to Java 11 or later.")
             self._started = True
 
     def call(self, job: Callable[[Desk], T], source: PathLike, clock: Clock) -> T | None:
@@ -86,7 +91,7 @@ class Engine:
             return self._call(job, source, clock)
 
     def _call(self, job: Callable[[Desk], T], source: PathLike, clock: Clock) -> T | None:
-        folder, asked = Path(self._folder.name), inf
+        folder, asked = self._folder, inf
         (folder / "log").write_bytes(b"")
         for signal in ("stop", "searched"):
             (folder / signal).unlink(missing_ok=True)
@@ -106,7 +111,7 @@ class Engine:
         if outcome.status == "done" or (outcome.status == "crash" and time.monotonic() > asked + GRACE):
             return outcome.value
         cause = _complaint((folder / "log").read_text(errors="replace")) or outcome.error
-        raise InputError(f"{source}: ACE gave up on it ({cause}). Correct it, or keep to XCSP3-core.")
+        raise GaveUpError(f"{source}: {self._name} gave up on it ({cause}). Correct it, or keep to XCSP3-core.")
 
 
 def _attempt(job: Callable[[Desk], Any], desk: Desk, directory: Path) -> Any:

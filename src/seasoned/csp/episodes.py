@@ -50,6 +50,14 @@ class Script:
         return self.given[run] or next(name for name in ranking if name not in self.barred)
 
 
+def verify(values: dict[str, int | str], objective: int | None, desk: Desk) -> bool:
+    """Check a solution that another solver found. True, or an error."""
+    desk.searched()
+    desk.read()
+    ace.check(desk.source, desk.copy, values, objective)
+    return True
+
+
 def play(script: Script, desk: Desk) -> Episode:
     instance = desk.read()
     if script.digest not in (None, instance.digest):

@@ -106,7 +106,10 @@ FAMILIES: dict[str, Callable[[Generator], Parts]] = {
 
 
 def generate(family: str, index: int = 0, seed: int = 0) -> str:
-    """The text of the instance at this place in the seed's sequence. It may have no solution."""
+    """The XCSP3 text of an instance of one of `FAMILIES`, which may have no solution.
+
+    `seed` gives a sequence of instances, and `index` is the place in it.
+    """
     if family not in FAMILIES:
         raise InputError(f"There is no family {family!r}. Choose from {', '.join(FAMILIES)}.")
     array, rules = FAMILIES[family](stream(family, seed, index))

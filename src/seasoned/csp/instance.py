@@ -15,7 +15,15 @@ from seasoned.storage import PathLike
 
 FORMATS = (".xml", ".xcsp3")
 MOST_VARIABLES = 10_000_000
+MOST_VALUES = 500_000_000  # That ranges and repeats stand for. ACE keeps 16 bytes or more for each.
+MOST_BYTES = 1 << 30
 DEEPEST = 200
+RANGE = re.compile(r"(?<![\d-])(-?\d{1,30})\.\.\+?(-?\d{1,30})")
+REPEAT = re.compile(r"\dx(\d{1,30})")  # 0x500 is 500 zeros.
+EXPANDED = {
+    **dict.fromkeys(["var", "array", "domain", "supports", "conflicts"], RANGE),
+    **dict.fromkeys(["values", "coeffs", "lengths", "heights", "sizes", "occurs", "weights", "profits"], REPEAT),
+}
 KINDS = {
     "intension": ["intension"],
     "table": ["extension"],
@@ -37,12 +45,14 @@ class Instance:
     outline: dict[str, float]  # Features that need no solver.
 
 
-def read_instance(path: PathLike, keep: Callable[[bytes], object] = len) -> Instance:
+def read_instance(path: PathLike, keep: Callable[[bytes], object] = lambda _: None) -> Instance:
     """Read a file, and hand its plain text to `keep` piece by piece."""
-    reader, digest = _Reader(), hashlib.sha256()
+    reader, digest, size = _Reader(), hashlib.sha256(), 0
     with reading(path):
         try:
             for chunk in chunks(path, FORMATS):
+                if (size := size + len(chunk)) > MOST_BYTES:
+                    raise FormatError(0, f"it holds more than the limit of {MOST_BYTES >> 30} GiB", "Split the model")
                 reader.parser.Parse(chunk)
                 digest.update(chunk)
                 keep(chunk)
@@ -59,11 +69,13 @@ class _Reader:
         self.parser = expat.ParserCreate()
         self.parser.StartElementHandler = self._start
         self.parser.EndElementHandler = lambda _: self._open.pop()
+        self.parser.CharacterDataHandler, self.parser.buffer_text, self.parser.buffer_size = self._text, True, 1 << 20
         # Without a document type there are no entities, so no parser further on can be led to fetch one.
         self.parser.StartDoctypeDeclHandler = lambda *_: self._refuse("XCSP3 has no DOCTYPE", "Remove it")
         self._open: list[str] = []
         self._kinds: Counter[str] = Counter()
-        self._variables = self._objectives = 0
+        self._variables = self._objectives = self._values = 0
+        self._size = 1  # Of the latest array.
         self._type = self._template = ""
 
     def outline(self) -> dict[str, float]:
@@ -87,7 +99,8 @@ class _Reader:
         if parent is None:
             self._root(tag, attributes)
         elif parent == "variables":
-            self._variables += math.prod(map(int, re.findall(r"\d{1,18}", attributes.get("size", ""))))
+            self._size = math.prod(map(int, re.findall(r"\d{1,18}", attributes.get("size", "")[:200])))
+            self._variables += self._size
             if self._variables > MOST_VARIABLES:
                 self._refuse(f"there are more variables than the limit of {MOST_VARIABLES:,}", "Split the model")
         elif parent == "objectives":
@@ -96,6 +109,16 @@ class _Reader:
             self._template = tag
         elif parent in ("constraints", "block", "group") and tag not in ("block", "group"):
             self._kinds[KIND_OF.get(self._template if tag == "args" else tag, "other")] += 1
+
+    def _text(self, text: str) -> None:
+        pattern = EXPANDED.get(tag := self._open[-1])
+        if pattern is RANGE and ".." in text:
+            count = sum(max(int(high) - int(low) + 1, 0) for low, high in RANGE.findall(text))
+            self._values += count * (self._size if tag == "array" else 1)
+        elif pattern is REPEAT:
+            self._values += sum(map(int, REPEAT.findall(text)))
+        if self._values > MOST_VALUES:
+            self._refuse(f"its ranges stand for more values than the limit of {MOST_VALUES:,}", "Narrow the domains")
 
     def _root(self, tag: str, attributes: dict[str, str]) -> None:
         if tag != "instance" or attributes.get("format") != "XCSP3":

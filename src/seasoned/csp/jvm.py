@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import zipfile
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from seasoned.errors import InputError, need_extra
+from seasoned.errors import InputError, SolverError, missing_extra, need_extra
 
 JAVA_OPTIONS = (
     *("-XX:+UseSerialGC", "-XX:MaxRAMPercentage=50"),
@@ -15,6 +16,10 @@ JAVA_OPTIONS = (
     *("-XX:-UsePerfData", "-XX:+SuppressFatalErrorMessage"),  # A process that is killed leaves no files.
     "--add-opens=java.base/java.lang=ALL-UNNAMED",
 )
+# Where a table of supports has one row fewer than its variables have tuples, ACE keeps only a ban on the first tuple
+# that it misses there. If a row holds a `*`, that may be an allowed one, and it proves a wrong optimum. No option
+# governs this, only the constant `recognizeNogoods = true`, whose bytecode this is.
+RECOGNIZING, NOT_RECOGNIZING = bytes.fromhex("0436061506 99016e"), bytes.fromhex("0336061506 99016e")
 
 
 @cache
@@ -25,12 +30,12 @@ def locate() -> Path:
         jpype.getDefaultJVMPath()
     except jpype.JVMNotFoundException:
         raise InputError(
-            "this needs Java 11 or later. Install it (apt install default-jre-headless), or set JAVA_HOME."
+            "This needs Java 11 or later. Install it (apt install default-jre-headless), or set JAVA_HOME."
         ) from None
     package = find_spec("pycsp3")
     jar = Path(package.origin).parent / "solvers/ace/ACE-2.6.jar" if package and package.origin else None
     if not jar or not jar.is_file():
-        raise InputError('this needs ACE from pycsp3 2.6. In the folder of Seasoned, run: pip install ".[csp]"')
+        raise missing_extra("ACE from pycsp3 2.6", "csp")
     return jar
 
 
@@ -41,6 +46,7 @@ def java(name: str) -> Any:
 
     if not jpype.isJVMStarted():
         jpype.startJVM(*JAVA_OPTIONS, classpath=[str(locate())], convertStrings=True)
+        _keep_tables_whole()
     return jpype.JClass(name)
 
 
@@ -50,3 +56,18 @@ def field(owner: str, name: str) -> Any:
     handle = java(owner).class_.getDeclaredField(name)
     handle.setAccessible(True)
     return handle
+
+
+def _keep_tables_whole() -> None:
+    """Load ACE's class of problems with that constant set to false. The jar stays as it is."""
+    with zipfile.ZipFile(locate()) as jar:
+        code = jar.read("problem/Problem.class")
+    if code.count(RECOGNIZING) != 1:
+        raise SolverError(f"{locate()} is not the ACE that pycsp3 2.6 is released with. Install pycsp3 again.")
+    import jpype
+
+    loader, integer = java("java.lang.ClassLoader"), java("java.lang.Integer")
+    define = loader.class_.getDeclaredMethod("defineClass", jpype.JByte[:], integer.TYPE, integer.TYPE)
+    define.setAccessible(True)
+    mended = jpype.JByte[:](code.replace(RECOGNIZING, NOT_RECOGNIZING))
+    define.invoke(loader.getSystemClassLoader(), mended, integer(0), integer(len(code)))

@@ -5,37 +5,52 @@ from __future__ import annotations
 import logging
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from math import inf
 from numbers import Real
 from pathlib import Path
 from typing import Self
 
+from seasoned.csp import second_opinion
 from seasoned.csp.ace import HEURISTICS
 from seasoned.csp.cases import Case
-from seasoned.csp.engine import Engine
-from seasoned.csp.episodes import Episode, Script, play
+from seasoned.csp.engine import Engine, GaveUpError
+from seasoned.csp.episodes import Episode, Script, play, verify
 from seasoned.csp.memory import Memory
-from seasoned.errors import InputError
+from seasoned.csp.second_opinion import Opinion
+from seasoned.errors import InputError, SolverError
 from seasoned.problem.result import Status
 from seasoned.solvers.protocol import Clock, Limits
 from seasoned.storage import PathLike
 
 logger = logging.getLogger("seasoned")
 LEAST_GAIN = 0.1  # A smaller difference is a draw, and makes no example.
+LEAST_DOUBT = 1.0  # CP-SAT tries to refute a proof for as long as ACE took, and for so many seconds at least.
 
 
 @dataclass(frozen=True)
 class Solution:
-    """The values and the objective have been checked against the file. The proofs are ACE's."""
+    """The answer for one instance. Its values and its objective have been checked against the file.
+
+    Attributes:
+        status: `feasible`, `infeasible` or `unknown`, and with an objective also `optimal`.
+        objective: None without an objective, or without a solution.
+        values: By name, such as `x[2][0]`. Empty without a solution.
+        seconds: Wall time from opening the file to this answer.
+        heuristics: The variable heuristic of each of ACE's runs.
+        interrupted: Whether Ctrl-C stopped the solve.
+        confirmed: Whether CP-SAT, too, has proved this `optimal` or `infeasible`.
+    """
 
     status: Status
     objective: int | None
-    values: dict[str, int | str] = field(repr=False)  # By name, such as x[2][0]. Empty without a solution.
+    values: dict[str, int | str] = field(repr=False)
     seconds: float
-    heuristics: tuple[str, ...]  # Of each run.
+    heuristics: tuple[str, ...]
     interrupted: bool = False
+    confirmed: bool = False
 
 
 class ContinuousSearch:
@@ -46,6 +61,7 @@ class ContinuousSearch:
 
     def __init__(self, memory: PathLike | None = None) -> None:
         self._memory, self._engine = Memory(memory), Engine()
+        self._cp_sat = Engine("CP-SAT", second_opinion.start)
 
     def __enter__(self) -> Self:
         return self
@@ -54,40 +70,52 @@ class ContinuousSearch:
         self.close()
 
     def close(self) -> None:
-        """End the Java process."""
+        """End the solvers' processes."""
         self._engine.close()
+        self._cp_sat.close()
 
     @property
     def examples(self) -> int:
         """How many labelled replays its choices rest on."""
         return len(self._memory.policy.gains)
 
-    def solve(self, path: PathLike, *, time_limit: float | None = None, heuristics: Sequence[str] = ()) -> Solution:
-        """Ctrl-C returns the best solution so far. Given `heuristics` are run in turn, and then nothing is learned."""
+    def solve(
+        self, path: PathLike, *, time_limit: float | None = None, heuristics: Sequence[str] = (), confirm: bool = True
+    ) -> Solution:
+        """Solve an XCSP3 file, plain or packed, and note it for practice. Ctrl-C returns the best solution so far.
+
+        Args:
+            path: The file.
+            time_limit: Wall seconds, not counting the start of a solver's process.
+            heuristics: Names from `HEURISTICS`, to run in turn in place of the learned choice. Nothing is then noted.
+            confirm: Whether CP-SAT tries to refute ACE's proof that there is no solution, or no better one.
+        """
         limits = Limits().updated(None, time_limit, None, None)
         given = (heuristics,) if isinstance(heuristics, str) else tuple(heuristics)
         if unknown := [name for name in given if name not in HEURISTICS]:
             raise InputError(f"There is no heuristic {unknown[0]!r}. Choose from {', '.join(HEURISTICS)}.")
         self._engine.start()
         started, clock = time.monotonic(), Clock().within(limits.time_limit)
-        self._memory.refresh()
-        script = Script(None, given) if given else Script(self._memory.policy)
-        episode = self._engine.call(partial(play, script), path, clock) or Episode()
-        if episode.heuristics and not given:
-            try:
-                with self._memory.changing():
-                    self._memory.meet(Case.of(str(Path(path).absolute()), episode))
-            except InputError as error:  # The answer must not be lost over it.
-                logger.warning("This solve is not remembered. %s", error)
-        seconds, interrupted = time.monotonic() - started, clock.interrupt.is_set()
-        return Solution(
-            episode.status, episode.objective, episode.values, seconds, tuple(episode.heuristics), interrupted
-        )
+        try:
+            solution = self._on_ace(path, given, clock)
+        except (GaveUpError, SolverError) as error:
+            if not (opinion := self._on_cp_sat(path, None, clock, inf)).values:
+                raise type(error)(f"{error} CP-SAT finds no solution." if opinion.found_none else str(error)) from None
+            logger.warning("%s This solution is CP-SAT's.", error)
+            solution = Solution("feasible", opinion.objective, opinion.values, 0.0, ())
+        if confirm and solution.status in ("optimal", "infeasible"):
+            seconds = min(max(time.monotonic() - started, LEAST_DOUBT), clock.remaining / 2)
+            opinion = self._on_cp_sat(path, solution.objective, clock, seconds)
+            solution = replace(solution, confirmed=opinion.found_none)
+            if opinion.values:
+                logger.warning("%s: ACE's proof was wrong. This solution is CP-SAT's.", path)
+                solution = replace(solution, status="feasible", objective=opinion.objective, values=opinion.values)
+        return replace(solution, seconds=time.monotonic() - started, interrupted=clock.interrupt.is_set())
 
     def practise(self, seconds: float = inf, *, until: Callable[[], bool] = bool) -> int:
-        """Replay instances that were met, and learn from each replay. Returns how many there were.
+        """Replay instances that were met, and learn from each replay. Returns how many replays there were.
 
-        It stops when the time is up, when `until()` is true, or when all has been tried.
+        It stops after `seconds`, when `until()` is true, or when all has been tried.
         """
         if not (isinstance(seconds, Real) and seconds >= 0):
             raise InputError(f"seconds is {seconds!r}. Give a number from 0.")
@@ -103,6 +131,34 @@ class ContinuousSearch:
         if clock.interrupt.is_set():
             raise KeyboardInterrupt
         return count
+
+    def _on_ace(self, path: PathLike, given: tuple[str, ...], clock: Clock) -> Solution:
+        self._memory.refresh()
+        script = Script(None, given) if given else Script(self._memory.policy)
+        episode = self._engine.call(partial(play, script), path, clock) or Episode()
+        if episode.heuristics and not given:
+            try:
+                with self._memory.changing():
+                    self._memory.meet(Case.of(str(Path(path).absolute()), episode))
+            except InputError as error:  # The answer must not be lost over it.
+                logger.warning("This solve is not remembered. %s", error)
+        return Solution(episode.status, episode.objective, episode.values, 0.0, tuple(episode.heuristics))
+
+    def _on_cp_sat(self, path: PathLike, better_than: int | None, clock: Clock, seconds: float) -> Opinion:
+        """What CP-SAT finds in so many seconds, with any solution checked. Where it fails, it has no opinion."""
+        seconds = min(seconds, clock.remaining)
+        try:
+            with suppress(InputError, SolverError):
+                if not clock.stopped:
+                    self._cp_sat.start()
+                    own = replace(clock, deadline=time.monotonic() + seconds)
+                    opinion = self._cp_sat.call(partial(second_opinion.search, better_than), path, own) or Opinion()
+                    check = partial(verify, opinion.values, opinion.objective)
+                    if not opinion.values or self._engine.call(check, path, replace(clock, deadline=inf)):
+                        return opinion
+        except KeyboardInterrupt:  # While a process started. The answer so far must not be lost over it.
+            clock.interrupt.set()
+        return Opinion()
 
     def _replay(self, case: Case, run: int, clock: Clock) -> bool:
         memory = self._memory

@@ -10,9 +10,9 @@ from heapq import heappop, heappush
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from seasoned.compiling import inner, kernel
 from seasoned.problem import Floats, Ints
 
 Rows = tuple[NDArray[np.int64], NDArray[np.int32], Floats]
@@ -22,7 +22,7 @@ NOISE = 1e-9
 SCALING, RETAINED, SMOOTHING_CHANCE, WALKING_CHANCE = 1.3, 0.8, 0.05, 0.01
 
 
-@njit(cache=True)
+@kernel
 def neighbour_counts(clauses: Rows, occurrences: Rows, sample: Ints) -> Floats:
     """For each of these variables, how many others share a clause with it."""
     counts, seen = np.zeros(len(sample)), np.zeros(len(occurrences[0]), np.int64)
@@ -35,7 +35,7 @@ def neighbour_counts(clauses: Rows, occurrences: Rows, sample: Ints) -> Floats:
     return counts
 
 
-@njit(cache=True)
+@kernel
 def dive(clauses: Rows, occurrences: Rows, order: Ints, signs: Floats) -> Floats:
     """Decide open variables in this order, with unit propagation, until a contradiction or a solution.
 
@@ -78,7 +78,7 @@ def dive(clauses: Rows, occurrences: Rows, order: Ints, signs: Floats) -> Floats
     return propagations[: depth + 1]
 
 
-@njit(cache=True)
+@inner
 def _tally(clauses: Rows, clause: int, values: Floats, weight: float, gains: Floats) -> bool:
     """Add what this clause contributes to the gain of each flip, and say whether it is violated."""
     true = sole = 0
@@ -93,7 +93,7 @@ def _tally(clauses: Rows, clause: int, values: Floats, weight: float, gains: Flo
     return true == 0
 
 
-@njit(cache=True)
+@inner
 def _offer(clauses: Rows, clause: int, gains: Floats, draw: float, heap: Heap) -> int:
     """Queue the improving flips in this clause, with ties in random order. Returns its length."""
     for variable in clauses[1][clauses[0][clause] : clauses[0][clause + 1]]:
@@ -102,7 +102,7 @@ def _offer(clauses: Rows, clause: int, gains: Floats, draw: float, heap: Heap) -
     return clauses[0][clause + 1] - clauses[0][clause]
 
 
-@njit(cache=True)
+@kernel
 def walk(clauses: Rows, occurrences: Rows, values: Floats, draws: Floats, saps: bool, work: int) -> Floats:
     """SAPS or GSAT from `values`, with a row of three `draws` a step, until a solution or until `work` is spent.
 
@@ -144,7 +144,7 @@ def walk(clauses: Rows, occurrences: Rows, values: Floats, draws: Floats, saps: 
     return trace
 
 
-@njit(cache=True)
+@inner
 def _reweight(clauses: Rows, values: Floats, violated: Floats, weights: Floats, gains: Floats, smooth: bool) -> None:
     """SAPS's step in a local minimum: scale the violated clauses' weights, and maybe pull all towards their mean."""
     total = 0.0

@@ -13,9 +13,10 @@ from seasoned.problem.sparse import starts_of
 from seasoned.storage import PathLike
 
 FORMATS = (".cnf", ".dimacs")
-HEADER = re.compile(rb"(?i)\s*p[ \t]+cnf[ \t]+(\d{1,9})[ \t]+(\d{1,12})\s")
+HEADER = re.compile(rb"(?i)\s*p[ \t]+cnf[ \t]+(\d{1,9})[ \t]+(\d{1,12})[ \t\r]*\n")
 COMMENT = re.compile(rb"\n[ \t]*[cC][^\n]*")
 TRAILER = re.compile(rb"\n[ \t]*%")  # SATLIB's files go on with a 0, which is no empty clause.
+MOST_NUMBERS = 250_000_000  # Literals, and the 0 of each clause.
 
 
 def read_formula(path: PathLike) -> SparseRows:
@@ -24,7 +25,7 @@ def read_formula(path: PathLike) -> SparseRows:
     Literals that a clause repeats are merged, and a clause that holds a literal and its negation is left out.
     """
     with reading(path):
-        header = None
+        header, count, size = None, 0, 0
         pieces: list[Ints] = [np.zeros(0, np.int64)]
         for line, text in _content(path):
             start = 0
@@ -34,10 +35,15 @@ def read_formula(path: PathLike) -> SparseRows:
                 start = header.end() - 1
             if header and text[start:].strip():
                 pieces.append(_literals(text[start:], line + text.count(b"\n", 0, start), int(header[1])))
+                count, size = count + int((pieces[-1] == 0).sum()), size + len(pieces[-1])
+                if count > int(header[2]):
+                    raise FormatError(0, f"it holds more than the {int(header[2])} clauses that the header declares")
+                if max(size, int(header[2])) > MOST_NUMBERS:
+                    raise FormatError(0, f"it has more literals than the limit of {MOST_NUMBERS:,}", "Simplify it")
         if not header:
             raise FormatError(0, "it holds only comments")
         literals = np.concatenate(pieces)
-        count = int((literals == 0).sum()) + bool(literals[-1:].any())  # The last 0 may be left out.
+        count += bool(literals[-1:].any())  # The last 0 may be left out.
         if count != int(header[2]):
             remedy = "Copy it again if it was cut short, or correct the header"
             raise FormatError(0, f"the header declares {int(header[2])} clauses, and there are {count}", remedy)
@@ -71,6 +77,7 @@ def _line(line: int, text: bytes, pattern: bytes) -> int:
 
 
 def _formula(literals: Ints, count: int) -> SparseRows:
+    """One sort of keys, which hold the clause, the variable and the sign, brings repeats and opposites together."""
     clauses, literals = np.cumsum(literals == 0)[literals != 0], literals[literals != 0]
     keys = np.sort(clauses << 31 | np.abs(literals) << 1 | (literals < 0))
     keys = keys[np.diff(keys, prepend=-1) > 0]

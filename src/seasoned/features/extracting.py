@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -28,12 +29,25 @@ Timed = Iterator[tuple[dict[str, float], float]]
 
 @dataclass(frozen=True)
 class Features:
-    values: dict[str, float]  # By `group.name`. A group that ran out of time, or does not apply, has none.
-    seconds: dict[str, float]  # By group. Reading the file counts as syntactic.
+    """The features of one file.
+
+    Attributes:
+        values: By `group.name`. A group that ran out of time, or does not apply, has none.
+        seconds: What each group took. Reading the file counts as syntactic.
+    """
+
+    values: dict[str, float]
+    seconds: dict[str, float]
 
 
 class Extractor:
-    """Measures MIP, CNF and XCSP3 files, up to the last of `groups`. Probes of one file stop at `time_limit`."""
+    """Measures MIP, CNF and XCSP3 files one by one. Use it in a `with` block, which ends Java's process.
+
+    Args:
+        groups: Names from `GROUPS`. All up to the last of these are measured, and by default all.
+        time_limit: The seconds after which the probes of one file stop.
+        seed: Of the probes.
+    """
 
     def __init__(self, groups: Collection[str] | None = None, time_limit: float = 10, seed: int = 0) -> None:
         asked = {groups} if isinstance(groups, str) else set(groups or GROUPS)
@@ -49,6 +63,7 @@ class Extractor:
         self._engine.close()
 
     def extract(self, path: PathLike) -> Features:
+        """The features of a file, plain or packed, whose name says which kind it is."""
         found = Features({}, dict.fromkeys(self._groups, 0.0))
         for group, (values, seconds) in zip(self._groups, self._measure(path), strict=False):
             found.values.update({f"{group}.{name}": float(value) for name, value in values.items()})
@@ -97,15 +112,17 @@ def feature_tables(
     seed: int = 0,
     refused: Callable[[SeasonedError], object] | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The features and the seconds of each group, a row for each file. Folders stand for the files in them.
+    """Two tables with a row for each file: its features, and the seconds that each group of them took.
 
+    Folders among the `paths` stand for the files in them. `groups`, `time_limit` and `seed` are an `Extractor`'s.
     With `refused`, a bad file's error is handed to it, and the others are still measured.
     """
     import pandas as pd
 
-    files = streams.model_paths(
-        paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths], FORMATS
-    )
+    listed = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+    if others := [path for path in listed if not isinstance(path, str | os.PathLike)]:
+        raise InputError(f"Features are computed from files, and {others[0]!r:.60} is no path. Give your own features.")
+    files = list(dict.fromkeys(streams.model_paths(listed, FORMATS)))
     found = {}
     with Extractor(groups, time_limit, seed) as extractor:
         for done, path in enumerate(files):

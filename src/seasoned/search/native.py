@@ -10,9 +10,10 @@ import ctypes
 from typing import Any
 
 from llvmlite import binding
-from numba import carray, njit, types
+from numba import carray, types
 from numba.extending import intrinsic
 
+from seasoned import compiling
 from seasoned.errors import SolverError
 from seasoned.solvers.scip_native import OKAY, Columns, c_function
 
@@ -24,8 +25,7 @@ _TYPES = {
     "v": (None, types.void),
 }
 
-# Sums may be reordered, so that they are vectorized.
-kernel = njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract"}, no_cfunc_wrapper=True)
+kernel, inner = compiling.kernel(**compiling.FAST_SUMS), compiling.inner(**compiling.FAST_SUMS)
 
 
 class Function:
@@ -64,7 +64,7 @@ def _pointer(_: Any, address: Any) -> Any:
     return types.voidptr(types.intp), convert
 
 
-@njit(inline="always")
+@compiling.inlined
 def view(address: int, length: int, dtype: Any) -> Any:
     """In compiled code, the C array at an address."""
     return carray(_pointer(address), length, dtype)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 import pyscipopt
-from pyscipopt import SCIP_EVENTTYPE
+from pyscipopt import SCIP_EVENTTYPE, SCIP_STAGE
 
 from seasoned.errors import InputError
 from seasoned.problem import Floats
@@ -34,7 +35,7 @@ FEATURES = (
 )
 FIXED = len(FEATURES) - 2
 NUMBER, COLUMN, BOUND = range(FIXED, FIXED + 3)  # What `_describe_children` gives after those.
-DEPTH, UP = FEATURES.index("depth"), FEATURES.index("is the up branch")
+LOWER_BOUND, ESTIMATE, DEPTH, UP, FROM_PARENT, FROM_ROOT, PSEUDOCOST, PATH_UPS, PATH_FROM_ROOT = range(FIXED)
 FIRST, LAST = 10**7, -(10**7)  # Priorities among SCIP's selectors.
 SLOTS = 1 << 20  # Scores are kept by node number modulo this. A clash can only change the order.
 STEPS, RIVALS = 10, 10  # For each node that holds the optimum: choices to learn from, and other open nodes in each.
@@ -60,7 +61,8 @@ class UctNodes(Policy):
     exploration: float = 0.1
 
     def __post_init__(self) -> None:
-        if not (0 <= self.nodes <= 10**6 and 0 <= self.exploration <= 1):
+        numbers = isinstance(self.nodes, Integral) and isinstance(self.exploration, Real)
+        if not (numbers and 0 <= self.nodes <= 10**6 and 0 <= self.exploration <= 1):
             raise InputError(f"{self} cannot be run. Give up to a million nodes, and an exploration from 0 to 1.")
 
     def attach(self, model: Any, run: Run) -> None:
@@ -154,7 +156,7 @@ class _Tree(pyscipopt.Eventhdlr):
             self.made += [(len(self.solved), child) for child in _describe_children(address_of(model))]
         elif kind == SCIP_EVENTTYPE.NODEFOCUSED and event.getNode().getDepth():
             self.solved.append(event.getNode().getNumber())
-        else:
+        elif model.getStage() == SCIP_STAGE.SOLVING:  # The presolve of a restart has other columns than this tree.
             if kind == SCIP_EVENTTYPE.NODEFOCUSED:  # A root, perhaps after a restart, which numbers all anew.
                 self.solved, self.made = [], []
             solution = model.getBestSol() if model.getNSols() else None
@@ -168,8 +170,10 @@ class _Tree(pyscipopt.Eventhdlr):
         born, nodes = (np.array(part) for part in zip(*self.made, strict=True))
         steps = {number: step for step, number in enumerate(self.solved)}
         taken = np.array([steps.get(number, len(steps)) for number in nodes[:, NUMBER]])
-        above = np.array(self.best)[nodes[:, COLUMN].astype(int)] - nodes[:, BOUND]
-        agrees = (nodes[:, COLUMN] >= 0) & (np.where(nodes[:, UP], above, -above) > -1e-6)
+        # No solution has a value for a column that SCIP added later, or for a branching that is on no column.
+        columns = np.minimum(nodes[:, COLUMN].astype(int), len(self.best))
+        above = np.append(self.best, np.nan)[columns] - nodes[:, BOUND]
+        agrees = np.where(nodes[:, UP], above, -above) > -1e-6
         family = dict(zip((taken + 1).tolist(), born.tolist(), strict=True))  # Of the node solved before each step.
         step = 0
         while len(holders := np.flatnonzero((born == step) & agrees)):
@@ -177,8 +181,8 @@ class _Tree(pyscipopt.Eventhdlr):
             last = taken[holder] if taken[holder] < len(steps) else step  # Else it was pruned at some unknown time.
             steps_open = np.unique(np.linspace(step, last, STEPS).astype(int))
             for now in steps_open:
-                others = np.setdiff1d(np.flatnonzero((born <= now) & (taken >= now)), holder)
-                pair = np.append(holder, rng.permutation(others)[:RIVALS])
+                waiting = np.flatnonzero((born <= now) & (taken >= now))
+                pair = np.append(holder, rng.permutation(waiting[waiting != holder])[:RIVALS])
                 features = np.column_stack([nodes[pair, :FIXED], born[pair] == now, born[pair] == family.get(now, -1)])
                 weight = nodes[holder, DEPTH] ** -0.5 / len(steps_open)  # A mistake near the root costs the most.
                 rows.append(np.insert(features[0] - features[1:], 0, weight, axis=1))
@@ -210,16 +214,20 @@ def _describe_children(scip: int) -> Floats:
             continue
         root = _root_bound(scip)
         scale = max(abs(root), 1e-6)
-        row[0], row[1] = (_bound(node) - root) / scale, (_estimate(node) - root) / scale
-        variables, bounds, is_upper = np.empty(depth, np.intp), np.empty(depth), np.empty(depth, np.intc)
-        _branchings(node, variables.ctypes.data, bounds.ctypes.data, is_upper.ctypes.data, count.ctypes.data, depth)
-        for level in range(min(count[0], depth)):  # From the node upwards.
+        row[LOWER_BOUND], row[ESTIMATE] = (_bound(node) - root) / scale, (_estimate(node) - root) / scale
+        size, count[0] = 0, depth
+        while size < count[0]:  # A branching can change many bounds, and SCIP then only says how much room it needs.
+            size = count[0]
+            variables, bounds, is_upper = np.empty(size, np.intp), np.empty(size), np.empty(size, np.intc)
+            _branchings(node, variables.ctypes.data, bounds.ctypes.data, is_upper.ctypes.data, count.ctypes.data, size)
+        for level in range(count[0]):  # From the node upwards.
             variable, bound, up = variables[level], bounds[level], 1 - is_upper[level]
             from_root = min(max((2 * up - 1) * (bound - _root_value(variable)), 0.0), 1.0)
-            row[7] += up
-            row[8] += from_root
+            row[PATH_UPS] += up
+            row[PATH_FROM_ROOT] += from_root
             if not level and _place(variable) >= 0:
                 move = min(max(bound - _lp_value(variable), -1.0), 1.0)
-                row[UP], row[4], row[5], row[6] = up, abs(move), from_root, _pseudocost(scip, variable, move) / scale
+                row[UP], row[FROM_PARENT], row[FROM_ROOT] = up, abs(move), from_root
+                row[PSEUDOCOST] = _pseudocost(scip, variable, move) / scale
                 row[COLUMN], row[BOUND] = _place(variable), bound
     return rows

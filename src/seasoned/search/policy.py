@@ -35,13 +35,13 @@ class Policy(ABC):
         """Include its plugins under `run.name`, with `guarded` callbacks. Users call `optimize`."""
 
     def optimize(self, model: Any) -> running.Run:
-        """`model.optimize()` for a PySCIPOpt model, with this policy."""
+        """`model.optimize()` for a PySCIPOpt model, with this policy. The model then has the answer."""
         return running.optimize(model, self)[0]
 
     def save(self, path: storage.PathLike) -> None:
+        """Write the policy to a file that `seasoned.load` opens."""
         if getattr(search, type(self).__name__, None) is not type(self):
             raise InputError(f"{path}: a {type(self).__name__} could not be opened again. Save one of Seasoned's own.")
-        storage.check_replaceable(path)
         storage.save(path, saving.KIND, saving.FORMAT, saving.to_content(self))
 
 
@@ -96,7 +96,10 @@ def collect(
     seed: int = 0,
     nodes: int | None = None,
 ) -> Any:
-    """The samples of one model for `kind.fit`. It can be the function of a `runs.Job`."""
+    """The samples of one model for `kind.fit`. It can be the function of a `runs.Job`.
+
+    SCIP searches under these `settings`, for at most so many `seconds` and `nodes`, either of which may be None.
+    """
     clock = Clock().within(seconds)
     samples = kind.collect(Request(problem, Limits(seed=seed), clock, settings or {}, nodes=nodes))
     if clock.interrupt.is_set():

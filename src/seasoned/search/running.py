@@ -7,7 +7,7 @@ import ctypes
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import wraps
@@ -20,6 +20,7 @@ import pyscipopt
 from pyscipopt import SCIP_EVENTTYPE, SCIP_STAGE
 
 from seasoned.errors import InputError
+from seasoned.problem import Problem
 from seasoned.solvers import Answer, Request, scip
 
 WAKING = [SCIP_EVENTTYPE.PRESOLVEROUND, SCIP_EVENTTYPE.LPEVENT, SCIP_EVENTTYPE.ROWADDEDLP, SCIP_EVENTTYPE.NODEFOCUSED]
@@ -37,12 +38,17 @@ class Attachable(Protocol):
 
 @dataclass
 class Run:
-    """What one policy did in one solve."""
+    """What one policy did in one solve.
 
-    calls: int = 0  # Decisions that it made.
-    seconds: float = 0.0  # Spent on features and inference, without what it had SCIP do.
+    Attributes:
+        calls: The decisions that it made.
+        seconds: Its time for features and inference, without what it had SCIP do.
+    """
+
+    calls: int = 0
+    seconds: float = 0.0
     name: str = field(default_factory=lambda: f"seasoned{next(_numbers)}", repr=False)
-    column_names: Sequence[str] | None = field(default=None, repr=False)  # Of a `Problem`, loaded as x0, x1...
+    problem: Problem | None = field(default=None, repr=False)  # If the model was loaded from one, as x0, x1...
     error: BaseException | None = field(default=None, repr=False)
     over: bool = field(default=False, repr=False)  # SCIP cannot drop a plugin, so it falls silent instead.
 
@@ -88,7 +94,7 @@ def guarded(otherwise: Any = None) -> Callable[[Callable[..., Any]], Callable[..
 
 
 def optimize(model: Any, *policies: Attachable) -> list[Run]:
-    """`model.optimize()` with these policies. Read the answer from the model as usual."""
+    """`model.optimize()` for a PySCIPOpt model, with these policies. Returns what each of them did."""
     with attached(model, *policies) as runs:
         model.optimize()
     return runs
@@ -108,8 +114,8 @@ def attached(model: Any, *policies: Attachable) -> Iterator[list[Run]]:
 
 
 def solve(request: Request, *policies: Attachable) -> tuple[Answer, list[Run]]:
-    """SCIP's answer to a request, with these policies."""
-    with _runs(len(policies), request.problem.column_names) as runs:
+    """SCIP's answer to a `solvers.Request`, with these policies, and what each of them did."""
+    with _runs(len(policies), request.problem) as runs:
         return scip.solve(request, lambda model: _attach(model, policies, runs)), runs
 
 
@@ -121,8 +127,8 @@ def _attach(model: Any, policies: tuple[Attachable, ...], runs: list[Run]) -> No
 
 
 @contextmanager
-def _runs(number: int, column_names: Sequence[str] | None = None) -> Iterator[list[Run]]:
-    runs = [Run(column_names=column_names) for _ in range(number)]
+def _runs(number: int, problem: Problem | None = None) -> Iterator[list[Run]]:
+    runs = [Run(problem=problem) for _ in range(number)]
     try:
         yield runs
     finally:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from seasoned.predictors import TreeEnsemble
 from seasoned.problem import Floats
-from seasoned.search.native import kernel
+from seasoned.search.native import inner, kernel
 from seasoned.storage import checked_array
 
 
@@ -31,13 +31,16 @@ class Perceptron:
 
     @classmethod
     def linear(cls, weights: Floats, bias: float = 0.0) -> Perceptron:
+        """The network of one layer, which scores `x @ weights + bias`."""
         return cls((np.array(weights, float).reshape(-1, 1),), (np.array([bias], float),))
 
     @property
     def num_features(self) -> int:
+        """The width of its input."""
         return len(self.weights[0])
 
     def predict(self, samples: Floats) -> Floats:
+        """The score of each row."""
         scores = np.empty(len(samples))
         score(compiled(self, samples.shape[1]), np.ascontiguousarray(samples, float), scores)
         return scores
@@ -82,7 +85,7 @@ def score(scorer: Scorer, samples: Floats, scores: Floats) -> None:
         _walk_trees(scorer.trees, scorer.nodes, scorer.numbers, samples, scores)
 
 
-@kernel
+@inner
 def _walk_trees(trees: NDArray[np.int32], nodes: NDArray[np.int32], numbers: Floats, x: Floats, scores: Floats) -> None:
     # All samples take one step at a time: no branch is mispredicted, and their loads overlap.
     at = np.empty(len(x), np.uint32)
@@ -99,7 +102,7 @@ def _walk_trees(trees: NDArray[np.int32], nodes: NDArray[np.int32], numbers: Flo
             scores[sample] += numbers[2 * at[sample] + 1]
 
 
-@kernel
+@inner
 def _run_network(widths: NDArray[np.int32], numbers: Floats, x: Floats, scores: Floats) -> None:
     # A row for each unit, so that the innermost loop runs over the samples and is vectorized.
     count, start = len(x), 0

@@ -3,6 +3,7 @@
 from seasoned.selection.aslib import read_aslib
 from seasoned.selection.evaluation import Evaluation, cross_validate, fit_scenario, replay
 from seasoned.selection.plain import read_tables
+from seasoned.selection.running import Solved
 from seasoned.selection.scenario import Scenario, Step
 from seasoned.selection.selector import Selector
 
@@ -10,6 +11,7 @@ __all__ = [
     "Evaluation",
     "Scenario",
     "Selector",
+    "Solved",
     "Step",
     "cross_validate",
     "fit_scenario",

@@ -43,9 +43,13 @@ def hydra(
     workers: int | None = None,
     seed: int = 0,
 ) -> Selector:
-    """A selector among up to `size` configurations, which are its `configs_`. The other arguments are `tune`'s.
+    """Build a portfolio from one configurable algorithm, by tuning it up to `size` times.
 
-    In each round, a configuration costs on an instance the less of its own cost and the portfolio's so far.
+    In each round, a configuration costs on an instance the less of its own cost and the portfolio's so far, so the
+    winner is the one that adds most. The other arguments are `tune`'s.
+
+    Returns:
+        A selector among the members of the portfolio, which are its `configs_`.
     """
     deadline, space, listed = time.monotonic(), as_space(space), as_instances(instances)
     algorithm = prepared(target, space, listed, budget, objective, maximize, cutoff, method, seed)

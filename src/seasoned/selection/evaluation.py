@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import math
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,14 @@ logger = logging.getLogger("seasoned")
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """The PAR10 or the quality on each instance. The single best is chosen with hindsight, and needs no features."""
+    """How a selector did on instances that it had not seen.
 
-    results: pd.DataFrame  # The columns are selector, single_best and virtual_best.
+    Attributes:
+        results: The PAR10 or the quality on each instance, in the columns selector, single_best and virtual_best.
+        single_best: The algorithm that is best in the mean, chosen with hindsight. It needs no features.
+    """
+
+    results: pd.DataFrame
     single_best: str
 
     @property
@@ -34,6 +40,7 @@ class Evaluation:
 
 
 def fit_scenario(scenario: Scenario, **settings: Any) -> Selector:
+    """A `Selector` with these settings, fitted on the whole scenario."""
     selector = Selector(scenario.cutoff, maximize=scenario.maximize, **settings)
     tables = scenario.features, scenario.runtimes, scenario.feature_cost
     return selector.fit(*tables, steps=scenario.steps, presolved=scenario.presolved)
@@ -57,16 +64,22 @@ def replay(selector: Selector, scenario: Scenario) -> Floats:
 
 
 def cross_validate(scenario: Scenario, folds: int | None = None, **settings: Any) -> Evaluation:
-    """Fit and replay a `Selector` with these settings on the scenario's own folds, or else on ten random ones."""
+    """Fit a `Selector` with these settings on all folds but one and replay it on that, for each fold.
+
+    `folds` is a number of random folds. By default they are the scenario's own, or else ten.
+    """
     costs = scenario.costs
-    if len(costs) < 2 or (folds is not None and folds < 2):
-        raise InputError("Cross-validation needs two instances and two folds at least. Give more.")
+    if folds is not None and not (isinstance(folds, Integral) and folds >= 2):
+        raise InputError(f"folds is {folds!r}. Give a whole number from 2.")
     if folds is None and scenario.folds is not None:
         parts = scenario.folds.fillna(0).to_numpy()
     else:
-        parts = np.random.default_rng(settings.get("seed", 0)).permutation(len(costs)) % (folds or 10)
+        seed = Selector(**settings).seed
+        parts = np.random.default_rng(seed).permutation(len(costs)) % min(folds or 10, len(costs))
+    if len(names := np.unique(parts)) < 2:
+        raise InputError("Cross-validation needs instances in two folds at least. Give more instances, or `folds`.")
     own = np.empty(len(costs))
-    for done, part in enumerate(names := np.unique(parts)):
+    for done, part in enumerate(names):
         logger.info("Fold %d of %d.", done + 1, len(names), extra={"progress": (done, len(names))})
         own[parts == part] = replay(
             fit_scenario(scenario.rows(parts != part), **settings), scenario.rows(parts == part)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from seasoned import tables
 from seasoned.errors import InputError
-from seasoned.selection.scenario import FAILURES, Scenario
+from seasoned.selection.scenario import FAILURES, Scenario, by_algorithm
 from seasoned.storage import PathLike
 from seasoned.tuning.instances import read_by_instance
 
@@ -25,16 +25,25 @@ def read_tables(
     cutoff: float | None,
     maximize: bool = False,
 ) -> Scenario:
-    """`runtimes` has a column for each algorithm, or else a row for each run, with a column named `algorithm`."""
-    runs = read_by_instance(runtimes, FAILURES)
+    """The scenario in CSV files or workbooks. A column headed `instance`, or else the first, names their rows.
+
+    Args:
+        features: A column for each feature.
+        runtimes: A column for each algorithm; or a row for each run, with `algorithm`, the result, and maybe `status`.
+        feature_cost: The seconds that the features took.
+        cutoff: The seconds at which runs were stopped, or None if the results are qualities.
+        maximize: Whether a larger quality is better.
+    """
+    runs, failed = read_by_instance(runtimes, FAILURES), -math.inf if maximize else math.inf
     if algorithm := _column(runs, ("algorithm", "solver")):
-        runs = _by_algorithm(runtimes, runs, algorithm, -math.inf if maximize else math.inf)
+        runs = by_algorithm(_results(runtimes, runs, algorithm), runs[algorithm].astype(str), failed)
     costs = None if feature_cost is None else read_by_instance(feature_cost)
+    values = read_by_instance(features, FAILURES)
     try:
-        return Scenario.of(read_by_instance(features, FAILURES), runs, costs, cutoff=cutoff, maximize=maximize)
+        return Scenario.of(values, runs, costs, cutoff=cutoff, maximize=maximize)
     except InputError as error:
-        named = str(error).startswith(str(features))
-        raise InputError(str(error) if named else f"{features} and {runtimes}: {error}") from None
+        paths = " and ".join(str(path) for path in (features, runtimes, feature_cost) if path)
+        raise InputError(f"{paths}: {error}") from None
 
 
 def read_features(path: PathLike, names: Collection[str]) -> pd.DataFrame:
@@ -49,7 +58,10 @@ def _column(table: pd.DataFrame, names: Collection[str]) -> str | None:
     return next((column for column in table if tables.folded(column) in names), None)
 
 
-def _by_algorithm(path: PathLike, runs: pd.DataFrame, algorithm: str, failed: float) -> pd.DataFrame:
+def _results(path: PathLike, runs: pd.DataFrame, algorithm: str) -> pd.Series:
+    """Of a table with a row for each run. NaN where it failed."""
+    if runs[algorithm].isna().any():
+        raise InputError(f"{path}: a run on {runs[algorithm].isna().idxmax()} has no algorithm. Name it.")
     status = _column(runs.select_dtypes(exclude="number"), STATUS_COLUMNS)
     values = [name for name in runs.select_dtypes("number") if name != algorithm]
     if len(values) != 1:
@@ -60,4 +72,4 @@ def _by_algorithm(path: PathLike, runs: pd.DataFrame, algorithm: str, failed: fl
         if len(unknown := said[~said.isin([*SUCCESSES, *FAILURES, "false"])]):
             raise InputError(f"{path}: the status {unknown.iloc[0]!r} is unknown. Write ok, timeout or crash.")
         results = results.where(said.isin(SUCCESSES))
-    return results.fillna(failed).groupby([runs.index, runs[algorithm].astype(str).to_numpy()]).median().unstack()
+    return results

@@ -21,8 +21,17 @@ NO_CUTOFF = 9e5  # Seconds. Twice this is about the longest that the system will
 
 @dataclass(frozen=True)
 class Solved:
-    algorithm: str | None  # None if none succeeded.
-    value: Any  # What its function returned, or what its program printed.
+    """What `Selector.run` did.
+
+    Attributes:
+        algorithm: The one that succeeded, or None.
+        value: What its function returned, or what its program printed.
+        seconds: Wall time in all.
+        attempts: Each algorithm that was run, and how that ended.
+    """
+
+    algorithm: str | None
+    value: Any
     seconds: float
     attempts: Sequence[tuple[str, Run]]
 
@@ -79,7 +88,7 @@ def _source(selector: Selector, features: Any) -> Callable[[Any], Any]:
         return features
     if features is not None or not selector.needs_:
         return lambda _: features
-    from seasoned.features.extracting import GROUPS, Extractor
+    from seasoned.features import GROUPS, Extractor
 
     if not (groups := {name.partition(".")[0] for name in selector.needs_}) <= set(GROUPS):
         raise InputError("This selector was fitted on features of your own. Give them for the instance too.")

@@ -35,15 +35,26 @@ class Step:
 
 @dataclass(frozen=True, eq=False)
 class Scenario:
-    """Tables with the same rows, one for each instance. Without a `cutoff`, the `runtimes` are qualities."""
+    """Past instances, as tables with a row for each. Make one with `of`, `read_tables` or `read_aslib`.
+
+    Attributes:
+        features: A column for each feature.
+        runtimes: A column for each algorithm, with NaN where a run failed. Without a cutoff, these are qualities.
+        cutoff: The seconds at which runs were stopped.
+        maximize: Whether a larger quality is better.
+        steps: The groups in which features are computed, by name.
+        feature_cost: The seconds of each step.
+        presolved: Whether each step solved the instance.
+        folds: The fold of each instance, where the scenario has its own.
+    """
 
     features: pd.DataFrame
-    runtimes: pd.DataFrame  # NaN where a run failed.
+    runtimes: pd.DataFrame
     cutoff: float | None
     maximize: bool
     steps: Mapping[str, Step]
-    feature_cost: pd.DataFrame  # Seconds, a column for each step.
-    presolved: pd.DataFrame  # Whether that step solved the instance.
+    feature_cost: pd.DataFrame
+    presolved: pd.DataFrame
     folds: pd.Series | None = None
 
     @classmethod
@@ -58,7 +69,7 @@ class Scenario:
         steps: Mapping[str, Step] | None = None,
         presolved: pd.DataFrame | None = None,
     ) -> Scenario:
-        """Check the tables, and match their rows by the index."""
+        """Check the tables, and match their rows by the index. The arguments are those of `Selector` and its `fit`."""
         check_objective(cutoff, maximize)
         index = next((table.index for table in (runtimes, features) if isinstance(table, pd.DataFrame)), None)
         runtimes = _numbers(_frame(runtimes, "runtimes", index), "runtimes", signed=cutoff is None)
@@ -70,6 +81,8 @@ class Scenario:
             feature_cost = np.full(len(runtimes), feature_cost or 0.0)
         costs = _numbers(_matched(_frame(feature_cost, COSTS, runtimes.index), runtimes, COSTS), COSTS)
         costs = costs.fillna(0.0).clip(upper=cutoff)
+        if steps and not (isinstance(steps, Mapping) and all(isinstance(step, Step) for step in steps.values())):
+            raise InputError("steps has to be a mapping from each step's name to a Step. Give that, or leave it out.")
         if not (steps := steps or _steps_by_prefix(list(features), list(costs))):
             steps, costs = {ONE_STEP: Step(list(features))}, costs.sum(axis=1).to_frame(ONE_STEP)
         named = {*costs.columns[costs.any()], *(name for step in steps.values() for name in step.requires)}
@@ -90,6 +103,7 @@ class Scenario:
         return values.T.fillna((worst + behind).fillna(worst.max())).T.to_numpy()
 
     def rows(self, which: np.ndarray) -> Scenario:
+        """The scenario of the instances that a mask picks."""
         parts = {name: getattr(self, name)[which] for name in ("features", "runtimes", "feature_cost", "presolved")}
         return replace(self, **parts, folds=None)
 
@@ -101,6 +115,7 @@ class Scenario:
         return [name for name in self.steps if name in found]
 
     def features_of(self, steps: Collection[str]) -> pd.DataFrame:
+        """The columns of the features that these steps give."""
         return self.features.loc[:, self.features.columns.isin([f for s in steps for f in self.steps[s].features])]
 
 
@@ -109,6 +124,14 @@ def check_objective(cutoff: float | None, maximize: bool) -> None:
         raise InputError(f"cutoff is {cutoff!r}. Give the seconds at which runs were stopped, or None for qualities.")
     if cutoff is not None and maximize:
         raise InputError("Run times are minimized. Leave out the cutoff to maximize a quality.")
+
+
+def by_algorithm(results: pd.Series, algorithms: pd.Series, failed: float) -> pd.DataFrame:
+    """From a row for each run to a column for each algorithm. Repeated runs give their median."""
+    medians = results.fillna(failed).groupby([results.index, algorithms.to_numpy()]).median().unstack()
+    if absent := int(medians.isna().to_numpy().sum()):
+        logger.warning("%d pairs of an instance and an algorithm have no run. They count as failures.", absent)
+    return medians
 
 
 def _frame(table: Any, name: str, index: pd.Index | None) -> pd.DataFrame:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, Self
+from numbers import Integral, Real
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,12 +15,10 @@ from seasoned import storage
 from seasoned.errors import InputError
 from seasoned.predictors import TreeEnsemble
 from seasoned.selection import forests, neighbours, validation
-from seasoned.selection.cases import Cases, Encoding, Floats, Method, Opinion, complements, records, shares
+from seasoned.selection.cases import Cases, Encoding, Floats, Indices, Method, Opinion, complements, records, shares
+from seasoned.selection.running import Solved, run
 from seasoned.selection.scenario import Scenario, Step, check_objective
 from seasoned.selection.schedules import Scheduler
-
-if TYPE_CHECKING:
-    from seasoned.selection.running import Solved
 
 KIND, FORMAT = "selector", 1
 METHODS: dict[str, Any] = {
@@ -42,10 +41,24 @@ Rows = Sequence[Mapping[str, Any]]
 
 @dataclass(eq=False)
 class Selector:
-    """Picks algorithms by an instance's features. A run time at or past the `cutoff`, or a missing one, is a time-out.
+    """Learns from past runs which algorithms to run on an instance, and for how long.
 
-    Without a cutoff, the table holds qualities, and one algorithm is picked. `method` is one of `METHODS`, or
-    "auto" to blend them all. Without `schedules`, the favourite has the whole cutoff, and there are no presolvers.
+    Args:
+        cutoff: The seconds at which runs are stopped. A run time at or past it, or a missing one, is a time-out.
+            Without it, the table holds qualities, and one algorithm is picked.
+        method: "auto" for a blend, or one of forest, ratios, ranking, regression, pairwise, nearest, clusters, single.
+        schedules: Whether to divide the time. If not, the favourite has the whole cutoff, and there are no presolvers.
+        maximize: Whether a larger quality is better.
+        seed: Of the models.
+
+    Attributes:
+        algorithms_: The columns of the run times.
+        presolvers_: Short runs to make before any feature is computed, as (algorithm, seconds).
+        steps_: The feature steps that pay for themselves.
+        needs_: The features that a choice needs.
+        backup_: The favourite when no feature is known.
+        weights_: Each method's say.
+        configs_: Of a selector from `hydra`, the configuration that each algorithm's name stands for.
     """
 
     cutoff: float | None = None
@@ -58,6 +71,8 @@ class Selector:
         check_objective(self.cutoff, self.maximize)
         if self.method not in ("auto", *METHODS):
             raise InputError(f"There is no method {self.method!r}. Choose from auto, {', '.join(METHODS)}.")
+        if not (isinstance(self.seed, Integral) and self.seed >= 0):
+            raise InputError(f"seed is {self.seed!r}. Give a whole number from 0.")
         self.cutoff, self.seed = self.cutoff and float(self.cutoff), int(self.seed)
         # Where the algorithms are configurations of one target: those, and the defaults of its parameters.
         self.configs_: dict[str, Any] = {}
@@ -73,7 +88,15 @@ class Selector:
         steps: Mapping[str, Step] | None = None,
         presolved: pd.DataFrame | None = None,
     ) -> Self:
-        """Learn from tables with a row for each instance. `feature_cost` is seconds, in all or for each of `steps`."""
+        """Learn from tables with a row for each instance, matched by their index. Returns this selector.
+
+        Args:
+            features: A column for each feature. Values may be missing, or text.
+            runtimes: A column for each algorithm.
+            feature_cost: The seconds that the features took: one number, one for each instance, or a column a step.
+            steps: The groups in which features are computed, by name.
+            presolved: For each step, whether it solved the instance.
+        """
         scenario = Scenario.of(
             features,
             runtimes,
@@ -95,7 +118,7 @@ class Selector:
         self._methods = {name: METHODS[name].fit(cases, rng) for name in names}
 
         rows = validation.held_out_rows(len(cases), rng)
-        opinions = {name: method.opinion(cases.features[rows], rows) for name, method in self._methods.items()}
+        opinions = {name: self._opinion(name, cases.features[rows], rows) for name in self._methods}
         self.weights_ = validation.weigh_methods(cases, rows, opinions)
         self._methods = {name: self._methods[name] for name in [*self.weights_, *self._judges]}
         self._reserved, self._presolvers = 1.0, []
@@ -110,6 +133,8 @@ class Selector:
 
         `spent` is the seconds that the features took. Without it, the last entry still includes them.
         """
+        if spent is not None and not (isinstance(spent, Real) and spent >= 0):
+            raise InputError(f"spent is {spent!r}. Give the seconds that the features took, or leave it out.")
         return self.schedule_all([features], None if spent is None else np.array([spent]))[0]
 
     def schedule_all(self, table: Any, spent: Floats | None = None) -> list[Schedule]:
@@ -131,22 +156,28 @@ class Selector:
 
     def portfolio(self, features: Any, cores: int) -> list[str]:
         """Algorithms to run side by side on one instance: the favourite, and those that best make up for it."""
-        if not (isinstance(cores, int) and cores >= 1):
+        return self.portfolio_all([features], cores)[0]
+
+    def portfolio_all(self, table: Any, cores: int) -> list[list[str]]:
+        """A portfolio for each row of a table."""
+        if not (isinstance(cores, Integral) and cores >= 1):
             raise InputError(f"cores is {cores!r}. Give a whole number from 1.")
-        scores, weights = self._judge([self._row(features)])
-        return [self.algorithms_[a] for a in complements(self._cases.costs, weights[0], scores[0].argmin(), cores)]
+        return [
+            [self.algorithms_[place] for place in complements(self._cases.costs, weights, scores.argmin(), cores)]
+            for _, rows in self._pieces(table)
+            for scores, weights in zip(*self._judge(rows), strict=True)
+        ]
 
     def run(self, instance: Any, programs: Any, features: Any = None, *, cores: int = 1) -> Solved:
         """Solve an instance. `programs` has a command or a `function(instance)` for each algorithm's name.
 
         `features` is the instance's, or a function that computes them. Without them, they are read from its file.
         """
-        from seasoned.selection.running import run
-
         self._check_fitted()
         return run(self, instance, programs, features, cores)
 
     def save(self, path: storage.PathLike) -> None:
+        """Write the selector to a file that `seasoned.load` opens. It holds no commands."""
         self._check_fitted()
         methods = {name: asdict(method) | {"cases": None} for name, method in self._methods.items()}  # type: ignore[call-overload]
         parts = {"settings": asdict(self), "cases": asdict(self._cases), "encoding": asdict(self._encoding)}
@@ -155,6 +186,8 @@ class Selector:
 
     @classmethod
     def load(cls, path: storage.PathLike) -> Selector:
+        """Open a selector that `save` wrote."""
+
         def build(saved: dict[str, Any]) -> Selector:
             selector = cls(**saved["settings"])
             for name, kind in _SAVED.items():
@@ -184,6 +217,11 @@ class Selector:
         """The methods that say which cases are alike. Forests know best, since they have seen the run times."""
         joint = [name for name, method in self._methods.items() if isinstance(method, forests.Joint)]
         return joint or list(self._methods)
+
+    def _opinion(self, name: str, features: Floats, held_out: Indices | None = None) -> Opinion:
+        """Only a judge's likeness is kept, since it has a number for each pair of an instance and a case."""
+        opinion = self._methods[name].opinion(features, held_out)
+        return opinion if name in self._judges else Opinion(opinion.scores)
 
     def _blend(self, opinions: Mapping[str, Opinion]) -> Opinion:
         """Scores have no common unit, so each method's are standardized on each instance."""
@@ -215,7 +253,7 @@ class Selector:
     def _judge(self, rows: Rows) -> tuple[Floats, Floats]:
         """The scores of the algorithms, and the weights of the cases."""
         features, featureless = self._encoding(rows)
-        blend = self._blend({name: method.opinion(features) for name, method in self._methods.items()})
+        blend = self._blend({name: self._opinion(name, features) for name in self._methods})
         likeness = np.ones((len(features), len(self._cases))) if blend.likeness is None else blend.likeness
         scores, weights = blend.scores, self._scheduler.weights(likeness)
         scores[featureless], weights[featureless] = self._fallback @ self._cases.costs, self._fallback

@@ -8,10 +8,10 @@ if TYPE_CHECKING:
     from seasoned.tuning.programs import Program
     from seasoned.tuning.racing import Config, Measurement, Trial
     from seasoned.tuning.study import tune
-    from seasoned.tuning.tuned import Tuned
+    from seasoned.tuning.tuned import Comparison, Tuned
     from seasoned.tuning.tuner import Target, Tuner
 
-__all__ = ["Config", "Measurement", "Program", "Target", "Trial", "Tuned", "Tuner", "tune"]
+__all__ = ["Comparison", "Config", "Measurement", "Program", "Target", "Trial", "Tuned", "Tuner", "tune"]
 
 
 # Each new worker imports this package to run a target, and must not wait for scikit-learn.
@@ -19,7 +19,7 @@ _HOMES = {
     "programs": ["Program"],
     "racing": ["Config", "Measurement", "Trial"],
     "study": ["tune"],
-    "tuned": ["Tuned"],
+    "tuned": ["Comparison", "Tuned"],
     "tuner": ["Target", "Tuner"],
 }
 __getattr__ = on_first_use(__name__, _HOMES)

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import math
+import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from seasoned.errors import InputError
-from seasoned.runs import Job, Outcome
+from seasoned.runs import Job, Journal, Outcome
 from seasoned.tuning.calls import Call, Run, Runnable
 from seasoned.tuning.racing import Config, Measurement, Trial
 
 
 @dataclass(frozen=True)
 class Record:
+    """One run of the target: its configuration, instance and seed, and how it ended."""
+
     config: Config
     instance: Any
     seed: int
@@ -33,6 +36,13 @@ class Algorithm:
     ceilings: Mapping[int, float] = field(default_factory=dict)  # Costs that an entry never exceeds.
     records: list[Record] = field(default_factory=list)
     _guessed: bool = False
+    _journal: Journal | None = field(default=None, repr=False)
+
+    def keep_records(self, journal: Journal) -> None:
+        """Go on from the records that the journal holds, and add each new one to it."""
+        self._journal = journal
+        for saved in journal.values():
+            self.records.append(Record(saved["config"], *self.entries[saved["entry"]], Run(**saved["run"])))
 
     def job(self, trial: Trial) -> Job:
         return self.runnable.job(self._call(trial))
@@ -52,6 +62,8 @@ class Algorithm:
         status = "capped" if run.status == "timeout" and self._call(trial).cap < self.cutoff else run.status
         shown = replace(run, status=status, error="" if status in ("ok", "capped") else run.error)
         self.records.append(Record(trial.config, *self.entries[trial.instance], shown))
+        if self._journal is not None:  # The key is not a count, which a damaged line would set back.
+            self._journal[uuid.uuid4().hex] = {"config": trial.config, "entry": trial.instance, "run": asdict(shown)}
         return run
 
     def cost(self, trial: Trial, run: Run) -> Measurement:

@@ -64,17 +64,22 @@ class Challengers:
         forest = self._model(incumbent)
         candidates = np.concatenate([self._space.neighbours(home, names), self._space.scattered(home, names, 100)])
         contexts = self._rng.permutation(self._contexts)[:CONTEXTS] if self._contexts.size else self._contexts[:1]
+
+        def promise(vectors: Vectors) -> NDArray[np.float64]:
+            own = np.repeat(self._space.features(vectors)[:, None], len(contexts), axis=1)
+            scores = forest.expected_improvement(np.dstack([own, np.tile(contexts, (len(own), 1, 1))]), 0.0)
+            if bold:
+                return scores
+            return scores / np.sqrt(1 + (np.nan_to_num(vectors, nan=-1) != np.nan_to_num(home, nan=-1)).sum(axis=1))
+
+        scores = np.empty(0)
         for climb in range(CLIMBS + 1):
-            if not len(candidates):
-                break
-            changes = np.count_nonzero(np.nan_to_num(candidates, nan=-1) != np.nan_to_num(home, nan=-1), axis=1)
-            own = np.repeat(self._space.features(candidates)[:, None], len(contexts), axis=1)
-            rows = np.dstack([own, np.tile(contexts, (len(own), 1, 1))])
-            scores = forest.expected_improvement(rows, 0.0) / (1 if bold else np.sqrt(1 + changes))
-            candidates = candidates[np.lexsort([self._rng.random(len(scores)), -scores])]
-            if climb < CLIMBS:
-                candidates = np.concatenate([candidates, self._space.neighbours(candidates[0], names)])
-        return candidates
+            if len(candidates) > len(scores):
+                scores = np.append(scores, promise(candidates[len(scores) :]))
+            order = np.lexsort([self._rng.random(len(scores)), -scores])
+            if climb < CLIMBS and len(order):
+                candidates = np.concatenate([candidates, self._space.neighbours(candidates[order[0]], names)])
+        return candidates[order]
 
     def _model(self, incumbent: Config) -> Forest:
         """A forest on losses less the incumbent's on the same instance, which removes how hard an instance is."""

@@ -22,20 +22,13 @@ BOOKKEEPING = ("unnamed:0", "seed", "repetition", "run")  # Neither features nor
 COMPONENTS = 4
 
 
-def read_text(path: PathLike) -> str:
-    try:
-        return Path(path).read_text("utf-8-sig", errors="replace")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
-
-
 def as_instances(instances: Any) -> list[Any]:
     """A path is a folder, a pattern or a file. What is listed is passed on as it is."""
     if isinstance(instances, str | os.PathLike):
         whole = Path(instances).absolute()
         matches = [whole] if whole.exists() else map(Path, glob.glob(str(whole), recursive=True))  # noqa: PTH207
-        paths = [path for match in matches for path in (match.rglob("*") if match.is_dir() else [match])]
-        if not (files := sorted(str(path) for path in paths if path.is_file() and not path.name.startswith("."))):
+        paths = [path for match in matches for path in (_below(match) if match.is_dir() else [match])]
+        if not (files := sorted({str(path) for path in paths if path.is_file()})):
             raise InputError(f"{instances}: no instance files are there. Check the path.")
         return files
     if instances is None:
@@ -43,6 +36,11 @@ def as_instances(instances: Any) -> list[Any]:
     if not isinstance(instances, Iterable) or not (listed := list(instances)):
         raise InputError(f"instances is {instances!r}. Give a list or a folder of them, or None if there are none.")
     return listed
+
+
+def _below(folder: Path) -> list[Path]:
+    """Without hidden files and folders, such as `.git`."""
+    return [path for path in folder.rglob("*") if not any(part[0] == "." for part in path.relative_to(folder).parts)]
 
 
 def read_by_instance(path: PathLike, missing: Collection[str] = ()) -> pd.DataFrame:
@@ -55,6 +53,8 @@ def read_by_instance(path: PathLike, missing: Collection[str] = ()) -> pd.DataFr
     key = next((columns[name] for name in INSTANCE_COLUMNS if name in columns), table.columns[0])
     if table[key].dtype.kind == "f":
         raise InputError(f"{path}: no column names the instances. Add one, headed `instance`.")
+    if table[key].isna().any():
+        raise InputError(f"{path}: row {table[key].isna().idxmax()} names no instance. Name it, or remove the row.")
     bookkeeping = {columns[name] for name in BOOKKEEPING if name in columns}
     return table.drop(columns=list({key} | bookkeeping)).set_axis(table[key].astype(str).rename("instance"))
 
@@ -64,12 +64,16 @@ def features_of(instances: Sequence[Any], features: Any) -> tuple[pd.DataFrame, 
     import pandas as pd
 
     if isinstance(features, str) and features == "auto":
-        from seasoned.features.extracting import feature_tables
+        from seasoned.features import feature_tables
 
         values, costs = feature_tables(instances)
-        return values.reset_index(drop=True), costs.reset_index(drop=True)
+        if not set(rows := [str(Path(instance)) for instance in instances]) <= set(values.index):
+            raise InputError("Features are computed from files, and an instance is a folder. Give your own features.")
+        return values.loc[rows].reset_index(drop=True), costs.loc[rows].reset_index(drop=True)
     if isinstance(features, Mapping):
         features = pd.DataFrame.from_dict(dict(features), orient="index")
+    if not isinstance(features, Iterable | os.PathLike):
+        raise InputError(f'features is {features!r}. Give a row for each instance, the path of a table, or "auto".')
     table = read_by_instance(features) if isinstance(features, str | os.PathLike) else pd.DataFrame(features)
     in_order = isinstance(table.index, pd.RangeIndex) and len(table) == len(instances)
     if in_order and not isinstance(features, pd.DataFrame):  # An array's row numbers name no instances.

@@ -13,15 +13,24 @@ import ConfigSpace as cs
 
 from seasoned.errors import InputError
 from seasoned.storage import PathLike
-from seasoned.tuning.instances import read_text
-from seasoned.tuning.spaces import cause, forbidding, joined, parameter
+from seasoned.tuning.parameters import (
+    MISTAKES,
+    Parameters,
+    assembled,
+    cause,
+    check_count,
+    forbidding,
+    joined,
+    parameter,
+)
+from seasoned.tuning.text_files import read_text
 
 DECLARATION = re.compile(
-    r"(?P<name>[^\s\[{]+)\s*(?P<kind>real|integer|categorical|ordinal)?\s*"
-    r"(?:\[(?P<range>[^]]*)]|\{(?P<choices>[^}]*)})\s*\[(?P<default>[^]]*)]\s*(?P<flags>log|i?l?|li)",
+    r"(?P<name>[^\s\[{]+) ?(?P<kind>real|integer|categorical|ordinal)? ?"
+    r"(?:\[(?P<range>[^]]*)]|\{(?P<choices>[^}]*)}) ?\[(?P<default>[^]]*)] ?(?P<flags>log|i?l?|li)",
     re.IGNORECASE,
 )
-TEST = re.compile(r"\s*(\S+?)\s*(==|!=|<|>|\sin\b)\s*\{?([^{}]+?)}?\s*")
+TEST = re.compile(r"(?P<parent>[^\s=!<>]+) ?(?P<relation>==|!=|<|>| in\b) ?\{?(?P<values>[^{}]+)}?")
 HEADING = re.compile(r"(conditionals?|forbidden):?", re.IGNORECASE)
 CONDITIONS = {
     "==": cs.EqualsCondition,
@@ -32,51 +41,68 @@ CONDITIONS = {
 
 
 def read_pcs(path: PathLike) -> cs.ConfigurationSpace:
-    lines = [
-        (number, re.sub("#.*|['\"]", "", line).strip()) for number, line in enumerate(read_text(path).splitlines(), 1)
-    ]
-    space, conditions = cs.ConfigurationSpace(), defaultdict(list)
-    place = str(path)
+    lines = [" ".join(re.sub("#.*|['\"]", "", line).split()) for line in read_text(path).split("\n")]
+    declared = {number: found for number, line in enumerate(lines, 1) if (found := DECLARATION.fullmatch(line))}
+    rules = {number: line for number, line in enumerate(lines, 1) if line and number not in declared}
+    parameters, conditions, forbidden, number = dict[str, Any](), defaultdict(list), [], 0
     try:
-        for number, line in sorted(lines, key=lambda entry: not DECLARATION.fullmatch(entry[1])):
-            place = f"{path}, line {number}"
-            if found := DECLARATION.fullmatch(line):
-                space.add(_declared(found))
-            elif line.startswith("{") and line.endswith("}"):
-                pairs = [[word.strip() for word in pair.split("=")] for pair in line[1:-1].split(",")]
-                space.add(forbidding(space, {name: _value(space[name], value) for name, value in pairs}))
+        check_count(len(declared), len(rules))
+        for number, found in declared.items():  # noqa: B007 (a refusal names it)
+            if found["name"] in parameters:
+                raise ValueError(f"{found['name']} is declared twice")
+            parameters[found["name"]] = _parameter(found)
+        for number, line in rules.items():  # noqa: B007
+            if line.startswith("{") and line.endswith("}"):
+                forbidden.append(_forbidden(parameters, line[1:-1]))
             elif "|" in line:
                 child, rule = map(str.strip, line.split("|", 1))
-                ways = [[_test(space, child, test) for test in way.split("&&")] for way in rule.split("||")]
+                ways = [[_test(parameters, child, test) for test in way.split("&&")] for way in rule.split("||")]
                 conditions[child].append(joined(cs.OrConjunction, [joined(cs.AndConjunction, way) for way in ways]))
-            elif line and not HEADING.fullmatch(line):
+            elif not HEADING.fullmatch(line):
                 raise ValueError("this is no parameter, condition or forbidden clause")
-        place = str(path)
-        space.add([joined(cs.AndConjunction, rules) for rules in conditions.values()])
-    except (ValueError, TypeError, LookupError) as error:
-        raise InputError(f"{place}: {cause(error)}. Write lines such as `rate real [0.01, 1] [0.1] log`.") from None
-    return space
+        number = 0
+        return assembled(parameters, conditions.values(), forbidden)
+    except MISTAKES as error:
+        remedy = "Write lines such as `rate real [0.01, 1] [0.1] log`" if number else "Correct that"
+        raise InputError(f"{path}{f', line {number}' if number else ''}: {cause(error)}. {remedy}.") from None
 
 
-def _declared(found: re.Match[str]) -> Any:
+def _parameter(found: re.Match[str]) -> Any:
     kind, flags, default = (found["kind"] or "").lower(), found["flags"].lower(), found["default"].strip()
     if found["choices"] is not None:
-        choices = [choice.strip() for choice in found["choices"].split(",")]
+        if "" in (choices := [choice.strip() for choice in found["choices"].split(",")]):
+            raise ValueError("a choice is empty")
         return parameter(found["name"], {"choices": choices, "default": default, "ordered": kind == "ordinal"})
-    number = round if kind == "integer" or "i" in flags else float
-    *ends, start = (number(float(text)) for text in (*found["range"].split(","), default))
+    number = _whole if kind == "integer" or "i" in flags else float
+    *ends, start = map(number, (*found["range"].split(","), default))
     return parameter(found["name"], {"range": ends, "default": start, "log": "l" in flags})
 
 
-def _test(space: cs.ConfigurationSpace, child: str, text: str) -> Any:
-    if not (found := TEST.fullmatch(text)):
+def _forbidden(parameters: Parameters, text: str) -> Any:
+    pairs = [[word.strip() for word in pair.split("=")] for pair in text.split(",")]
+    if any(len(pair) != 2 for pair in pairs) or len(dict(pairs)) < len(pairs):
+        raise ValueError("a forbidden clause is {name=value, other=value}, with each name once")
+    return forbidding(parameters, {name: _value(parameters[name], value) for name, value in pairs})
+
+
+def _test(parameters: Parameters, child: str, text: str) -> Any:
+    found = TEST.fullmatch(text.strip())
+    if not found or (found["relation"] in CONDITIONS and "," in found["values"]):
         raise ValueError(f"{text.strip()!r} is no condition")
-    parent = space[found[1]]
-    values = [_value(parent, value.strip()) for value in found[3].split(",")]
-    if found[2] in CONDITIONS:
-        return CONDITIONS[found[2]](space[child], parent, *values)
-    return cs.InCondition(space[child], parent, values)
+    parent = parameters[found["parent"]]
+    values = [_value(parent, value.strip()) for value in found["values"].split(",")]
+    if found["relation"] in CONDITIONS:
+        return CONDITIONS[found["relation"]](parameters[child], parent, *values)
+    return cs.InCondition(parameters[child], parent, values)
 
 
 def _value(of: Any, text: str) -> Any:
-    return text if isinstance(of.default_value, str) else type(of.default_value)(float(text))
+    if isinstance(of.default_value, str):
+        return text
+    return float(text) if isinstance(of.default_value, float) else _whole(text)
+
+
+def _whole(text: str) -> int:
+    if not float(text).is_integer():
+        raise ValueError(f"{text.strip()} is no whole number")
+    return int(float(text))

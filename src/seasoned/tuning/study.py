@@ -5,11 +5,13 @@ from __future__ import annotations
 import hashlib
 import logging
 import math
+import re
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -50,11 +52,30 @@ def tune(
     journal: PathLike | None = None,
     seed: int = 0,
 ) -> Tuned:
-    """Tune `target(config, instance)`, or a `Program`, for `budget` seconds of wall time or at most `trials` runs.
+    """Find the best configuration of a function or a program, and measure its gain on instances kept apart.
 
-    The `objective` is "runtime" or "quality". By default it is the number that a function returns, unless that is None.
-    A run is stopped at the `cutoff`, a tenth of the budget by default. The `method` is "model" or "ils". A share of
-    the instances, `holdout`, is kept for the final comparison. Ctrl-C returns the best so far.
+    Ctrl-C returns the best so far.
+
+    Args:
+        target: `function(config, instance)`, which also gets `seed` and `cutoff` if it names them; a `Program`; or a
+            list of arguments.
+        space: A mapping from each parameter's name to its range or choices, a `.pcs` file, or a `ConfigurationSpace`.
+        instances: A list of anything, a folder, a pattern, or None.
+        budget: Wall seconds in all.
+        objective: "runtime" or "quality". By default it is the number that the target gives, or else its time.
+        maximize: Whether a larger quality is better.
+        cutoff: The seconds at which a run is stopped, by default a tenth of the budget.
+        method: "model" for the model-based search, or "ils" for iterated local search.
+        features: For the model: a row for each instance, a table's path, or "auto" for MIP, CNF and XCSP3 files.
+        holdout: The share of the instances that is kept for the final comparison.
+        trials: The most runs of the search, with those in the journal.
+        workers: Runs at once, by default one for each core.
+        executor: Where they run, by default on this machine.
+        journal: A file that keeps every run, so that the same call goes on from them.
+        seed: Of the search.
+
+    Returns:
+        The configuration, how it compares with the default, and every run.
     """
     started, space, listed = time.monotonic(), as_space(space), as_instances(instances)
     algorithm = prepared(target, space, listed, budget, objective, maximize, cutoff, method, seed)
@@ -66,9 +87,8 @@ def tune(
     training, held_out = _split(len(listed), holdout, algorithm, rng)
     algorithm.entries = [(listed[place], int(rng.integers(1, 2**30))) for place in training + held_out]
     contexts = None if features is None else components(features_of(listed, features)[0])[training]
-    purpose = hashlib.sha256(repr((algorithm, space)).encode()).hexdigest() if journal else ""
 
-    with closing(Journal(journal, purpose)) as kept, Runner(workers, executor=executor, journal=kept) as runner:
+    with _journal(journal, algorithm, space) as kept, Runner(workers, executor=executor, journal=kept) as runner:
         settings = {"instances": len(training), "features": contexts, "seed": seed}
         tuner = started_tuner(algorithm, space, runner, budget / 2, **settings)
         default, apart = tuner.space.complete({}), type(tuner.results)(algorithm.cutoff, tuner.results.shift)
@@ -116,7 +136,7 @@ def prepared(
         raise InputError(f"maximize is {maximize!r}. Give true or false, without quotes.")
     if objective not in (None, "runtime", "quality") or (maximize and objective == "runtime"):
         raise InputError(f'objective is {objective!r}. Give "quality", or "runtime", which cannot be maximized.')
-    if method not in SEARCHES:
+    if method not in tuple(SEARCHES):
         raise InputError(f"There is no method {method!r}. Choose from {', '.join(SEARCHES)}.")
     if not (isinstance(seed, Integral) and seed >= 0):
         raise InputError(f"seed is {seed!r}. Give a whole number from 0.")
@@ -126,6 +146,25 @@ def prepared(
         quality = runnable.reads_a_number
     entries = [(instance, seed + place + 1) for place, instance in enumerate(instances)]
     return Algorithm(runnable, entries, float(cutoff or budget / 10), quality, maximize)
+
+
+@contextmanager
+def _journal(path: PathLike | None, algorithm: Algorithm, space: Any) -> Iterator[Journal]:
+    """What was measured before for the same target, space, instances, cutoff and seed."""
+    if path is None:
+        yield Journal()
+        return
+    work = re.sub(r" at 0x[0-9a-f]+", "", repr((algorithm, space)))  # An address differs in each process.
+    existed = Path(path).exists()
+    with closing(Journal(path, hashlib.sha256(work.encode()).hexdigest())) as journal:
+        if existed and not journal:
+            logger.warning(
+                "%s holds no run of this target, space, instances, seed and cutoff (%g s), so tuning starts afresh. "
+                "To go on with another budget, give the earlier cutoff.",
+                *(path, algorithm.cutoff),
+            )
+        algorithm.keep_records(journal.section("records"))
+        yield journal
 
 
 def _split(count: int, holdout: float, algorithm: Algorithm, rng: np.random.Generator) -> tuple[list[int], list[int]]:

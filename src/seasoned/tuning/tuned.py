@@ -17,14 +17,23 @@ from seasoned.tuning.racing import Config, Results, Trial
 
 @dataclass(frozen=True)
 class Comparison:
-    """Typical seconds or mean qualities. The gain is the speed-up, or how much better the quality is."""
+    """The default and the tuned configuration on the same instances.
+
+    Attributes:
+        runs: Of each.
+        default: Its typical seconds, or its mean quality.
+        tuned: The same for the tuned configuration.
+        gain: The speed-up, or how much better the quality is.
+        interval: Of the gain, with 95% confidence.
+        failures: Of the default, and of the tuned configuration.
+    """
 
     runs: int
     default: float
     tuned: float
     gain: float
-    interval: tuple[float, float] | None  # Of the gain, with 95% confidence.
-    failures: tuple[int, int]  # Of the default, and of the tuned configuration.
+    interval: tuple[float, float] | None
+    failures: tuple[int, int]
 
     @classmethod
     def of(
@@ -51,12 +60,24 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Tuned:
+    """What `tune` found. Printing it gives a summary.
+
+    Attributes:
+        config: The best configuration, without inactive parameters.
+        default: The space's default.
+        objective: "runtime" or "quality".
+        training: The two compared on the search's own runs, which flatters the winner.
+        held_out: The two compared on instances that the search never saw.
+        trajectory: Each new incumbent, with the seconds at which it was found.
+        records: Every run.
+    """
+
     config: dict[str, Any]
     default: dict[str, Any]
     objective: str
-    training: Comparison | None  # It flatters, since the winner was chosen on these runs.
+    training: Comparison | None
     held_out: Comparison | None
-    trajectory: Sequence[tuple[float, Config]] = field(repr=False)  # The seconds at which each incumbent was found.
+    trajectory: Sequence[tuple[float, Config]] = field(repr=False)
     records: Sequence[Record] = field(repr=False)
 
     def __str__(self) -> str:

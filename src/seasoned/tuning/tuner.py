@@ -30,8 +30,11 @@ PATIENCE = 1.2  # The incumbent's next instance is due after this many challenge
 class Target(Protocol):
     """The algorithm being tuned."""
 
-    def job(self, trial: Trial) -> Job: ...
-    def measure(self, trial: Trial, outcome: Outcome) -> Measurement: ...
+    def job(self, trial: Trial) -> Job:
+        """The job that makes this run."""
+
+    def measure(self, trial: Trial, outcome: Outcome) -> Measurement:
+        """The run's cost, from its job's outcome."""
 
 
 class Tuner:
@@ -89,6 +92,7 @@ class Tuner:
 
     @property
     def typical_cost(self) -> float:
+        """The incumbent's shifted geometric mean cost, or its mean quality."""
         return self.results.typical(self.incumbent)
 
     def scout(self, rounds: Iterable[tuple[Sequence[Config], float]], seconds: float) -> bool:
@@ -253,6 +257,7 @@ class Tuner:
         return None
 
     def record(self, trial: Trial, measured: Measurement) -> None:
+        """Add a run to the results and to the journal."""
         self.results.add(trial.config, trial.instance, measured)
         run = {"config": trial.config, "instance": trial.instance, "cost": measured.cost, "censored": measured.censored}
         self.runner.journal[f"{self._name}/run/{trial.instance}/{key_of(trial.config)}"] = run

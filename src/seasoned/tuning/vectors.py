@@ -31,7 +31,12 @@ class VectorSpace:
         self._defaults = np.array(
             [parameter.to_vector(parameter.default_value) for parameter in self._parameters], float
         )
+        self._conditions = [
+            (index, condition) for index, name in enumerate(space) for condition in space.parent_conditions_of[name]
+        ]
         self._value = functools.lru_cache(4096)(self._look_up)  # ConfigSpace takes far longer than the forest.
+        columns = [range(int(p.size)) if isinstance(p, CategoricalHyperparameter) else [-1] for p in self._parameters]
+        self._widths, self._categories = list(map(len, columns)), np.concatenate(columns)  # Of `features`.
         self._encoded: dict[str, Vectors] = {}
 
     def encode(self, configs: Sequence[Config]) -> Vectors:
@@ -51,7 +56,7 @@ class VectorSpace:
 
     def neighbours(self, vector: Vectors, names: Collection[str], *, on_grid: bool = False) -> Vectors:
         """Configurations that differ from this one in one active parameter among `names`."""
-        found = [np.empty((0, len(vector)))]
+        found, names = [np.empty((0, len(vector)))], set(names)
         for index, parameter in enumerate(self._parameters):
             if parameter.name in names and not np.isnan(vector[index]) and not isinstance(parameter, Constant):
                 if isinstance(parameter, CategoricalHyperparameter | OrdinalHyperparameter):
@@ -60,7 +65,8 @@ class VectorSpace:
                     grid = np.append(np.linspace(0, 1, LEVELS), self._defaults[index])
                     steps = self._steps * self._rng.choice([-1.4, -1, -0.7, 0.7, 1, 1.4], len(self._steps))
                     nearby = grid if on_grid else np.clip(vector[index] + steps, 0, 1)
-                    values = np.unique(parameter.to_vector(parameter.to_value(nearby)))
+                    whole = not isinstance(parameter, FloatHyperparameter)
+                    values = np.unique(parameter.to_vector(parameter.to_value(nearby)) if whole else nearby)
                 changed = np.tile(vector, (len(values), 1))
                 changed[:, index] = values
                 found.append(changed[np.abs(values - vector[index]) > 1e-9])
@@ -78,13 +84,9 @@ class VectorSpace:
 
     def features(self, vectors: Vectors) -> NDArray[np.float32]:
         """What the forest splits on: a column for each category, and -1 for an inactive number."""
-        columns = [
-            values[:, None] == np.arange(parameter.size)
-            if isinstance(parameter, CategoricalHyperparameter)
-            else np.nan_to_num(values[:, None], nan=-1)
-            for parameter, values in zip(self._parameters, vectors.T, strict=True)
-        ]
-        return np.hstack(columns).astype(np.float32)
+        values = np.repeat(vectors.astype(np.float32), self._widths, axis=1)
+        values[np.isnan(values)] = -1
+        return np.where(self._categories < 0, values, values == self._categories)
 
     def _look_up(self, index: int, position: float) -> object:
         parameter = self._parameters[index]
@@ -96,9 +98,8 @@ class VectorSpace:
 
     def _settled(self, vectors: Vectors) -> Vectors:
         vectors = np.where(np.isnan(vectors), self._defaults, vectors)
-        for index, parameter in enumerate(self._parameters):
-            for condition in self.space.parent_conditions_of[parameter.name]:
-                vectors[~condition.satisfied_by_vector_array(vectors.T), index] = np.nan
+        for index, condition in self._conditions:
+            vectors[~condition.satisfied_by_vector_array(vectors.T), index] = np.nan
         return vectors
 
     def _allowed(self, vectors: Vectors) -> Vectors:

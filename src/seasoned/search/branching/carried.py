@@ -16,6 +16,7 @@ from seasoned.problem import Floats
 from seasoned.search.policy import Trained
 from seasoned.search.running import Run, guarded
 from seasoned.solvers import Request, scip
+from seasoned.solvers.scaling import objective_unit
 from seasoned.solvers.scip_native import Columns, c_function
 from seasoned.storage import checked_array
 
@@ -64,10 +65,11 @@ class CarriedBranching(Trained):
             if model.getStage() not in (SCIP_STAGE.SOLVING, SCIP_STAGE.SOLVED):
                 return
             address = Columns(model, ()).scip
+            scale = _objective_scale(address) * objective_unit(request.problem)
             for column in np.flatnonzero(request.problem.integer).tolist():
                 variable = _find(address, b"x%d" % column)
                 if any(counts := [_observations(address, variable, way) for way in (0, 1)]):
-                    costs = [_objective_scale(address) * _pseudocost(address, variable, way) for way in (0, 1)]
+                    costs = [scale * _pseudocost(address, variable, way) for way in (0, 1)]
                     branched = any(_branchings(variable, way) for way in (0, 1))
                     seen[request.problem.column_names[column]] = [*costs, *counts, branched]
 
@@ -100,10 +102,11 @@ class _Seeder(pyscipopt.Eventhdlr):
         self.model.dropEvent(SCIP_EVENTTYPE.NODEFOCUSED, self)  # Pseudocosts last across restarts.
         self.run.calls += 1
         policy, names, address = self.policy, list(self.policy.names), Columns(self.model, ()).scip
-        if self.run.column_names is not None:
-            loaded = {name: column for column, name in enumerate(self.run.column_names)}
-            names = [f"x{loaded.get(name)}" for name in names]
-        costs = (policy.pseudocosts / _objective_scale(address)).tolist()
+        scale = _objective_scale(address)
+        if (problem := self.run.problem) is not None:
+            loaded = {name: column for column, name in enumerate(problem.column_names)}
+            names, scale = [f"x{loaded.get(name)}" for name in names], scale * objective_unit(problem)
+        costs = (policy.pseudocosts / scale).tolist()
         counts = np.ceil(policy.observations).clip(max=TRUST).astype(int).tolist()
         for name, cost, count, branched in zip(names, costs, counts, policy.branched.tolist(), strict=True):
             variable = (found := _find(address, name.encode())) and _transformed(found)

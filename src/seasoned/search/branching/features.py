@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from seasoned.problem import Floats, Ints
-from seasoned.search.native import Function, check, kernel, view
+from seasoned.search.native import Function, check, inner, kernel, view
 
 # Each is the logarithm of its ratio to the mean over the candidates, so a linear model can form any product of them.
 RELATIVE = (
@@ -100,7 +100,7 @@ def describe(scip: int) -> tuple[Ints, Ints, Floats]:
     return variables, places, x
 
 
-@kernel
+@inner
 def _sum_tight_rows(scip: int, variables: Ints, x: Floats) -> None:
     total = 0
     for k in range(len(x)):
@@ -119,12 +119,8 @@ def _sum_tight_rows(scip: int, variables: Ints, x: Floats) -> None:
             if slots[place] == 0:
                 slots[place] = -1
                 if _row_status(row) != BASIC:
-                    rows[used, 0], rows[used, 1], rows[used, 2], rows[used, 3] = (
-                        row_dual(row),
-                        row_norm(row) ** 2,
-                        0.0,
-                        0.0,
-                    )
+                    rows[used, 0], rows[used, 1] = row_dual(row), row_norm(row) ** 2
+                    rows[used, 2] = rows[used, 3] = 0.0
                     slots[place] = used
                     used += 1
             slot = slots[place]
@@ -153,7 +149,7 @@ def _sum_tight_rows(scip: int, variables: Ints, x: Floats) -> None:
         start = ends[k]
 
 
-@kernel
+@inner
 def _relate(x: Floats) -> None:
     for feature in range(NUM_RELATIVE):
         total = 0.0

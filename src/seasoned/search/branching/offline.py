@@ -64,6 +64,7 @@ class ExtraTreesBranching(_Scored):
 
     @classmethod
     def fit(cls, samples: Samples, seed: int = 0, trees: int = 16, depth: int = 7) -> Self:
+        """A forest of so many `trees`, of at most this `depth`."""
         from sklearn.ensemble import ExtraTreesRegressor
 
         from seasoned.predictors import as_predictor
@@ -81,6 +82,7 @@ class LambdaMartBranching(_Scored):
 
     @classmethod
     def fit(cls, samples: Samples, seed: int = 0, trees: int = 30, depth: int = 3) -> Self:
+        """So many boosted `trees`, of at most this `depth`."""
         import lightgbm
 
         from seasoned.predictors.importers.lightgbm import from_booster

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from seasoned.errors import InputError
+from seasoned.errors import InputError, missing_extra
 from seasoned.features.outline import shares, sizes
 from seasoned.predictors import TreeEnsemble
 from seasoned.problem import Floats, Problem
@@ -18,6 +18,7 @@ from seasoned.problem.check import with_whole_bounds
 from seasoned.search.policy import Trained
 from seasoned.search.reformulation.decomposing import HANDOVER, decomposed_ways
 from seasoned.search.reformulation.quadratic import quadratic_ways
+from seasoned.search.reformulation.standalone import GCG
 from seasoned.search.reformulation.way import Way, checked
 from seasoned.search.running import Run
 from seasoned.solvers import Answer, Request, scip
@@ -76,6 +77,7 @@ class Reformulation(Trained):
 
     @staticmethod
     def applies(problem: Problem) -> bool:
+        """Whether there is any other way to solve this problem."""
         return bool(ways_of(problem))
 
     @classmethod
@@ -97,10 +99,9 @@ class Reformulation(Trained):
         from seasoned.predictors import as_predictor
 
         if not (trials := [trial for instance in samples for trial in instance]):
-            raise InputError(
-                "No model has a quadratic objective over binary columns, or blocks that a solver here can decompose. "
-                'For Dantzig-Wolfe, in the folder of Seasoned, run: pip install ".[gcg]"'
-            )
+            cause = "No model has a quadratic objective over binary columns, or blocks that a solver here can decompose"
+            remedy = "Give other models." if GCG.library else missing_extra("GCG, for Dantzig-Wolfe", "gcg")
+            raise InputError(f"{cause}. {remedy}")
         names = tuple(sorted({name for trial in trials for name in trial.features}))
         gains = np.log([trial.plain_seconds / trial.seconds for trial in trials])
         table = _table(trials, names)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,6 +19,8 @@ from seasoned.search.reformulation.structure import MASTER, Structure, linked_by
 from seasoned.search.reformulation.way import Way
 from seasoned.solvers import Answer, Request, Settings
 from seasoned.solvers.protocol import absolute_gap, finite
+from seasoned.solvers.scaling import is_badly_scaled, objective_unit
+from seasoned.storage import scratch
 
 HANDOVER = 0.3  # Seconds for the process to start, and to send its best point before the deadline kills it.
 LARGEST_COST = 100  # SCIP's Benders compares objectives with an absolute tolerance, so larger costs are scaled down.
@@ -61,7 +62,9 @@ def decomposed_ways(problem: Problem) -> list[Way]:
     endless = np.where(problem.sign * problem.cost > 0, problem.lower, problem.upper)[problem.cost != 0]
     if problem.blocks or not problem.integer.any() or np.isinf(endless).any():
         return []
-    detectors = ((DANTZIG_WOLFE, linked_by_rows), (BENDERS, linked_by_columns))
+    detectors = [(DANTZIG_WOLFE, linked_by_rows)]
+    if not is_badly_scaled(problem):  # Benders runs without presolve, and SCIP then proves wrong optima on those.
+        detectors.append((BENDERS, linked_by_columns))
     return [
         Way(method.name, {**structure.features, "rank of the structure": rank}, partial(_solve, method, structure))
         for method, detect in detectors
@@ -71,14 +74,15 @@ def decomposed_ways(problem: Problem) -> list[Way]:
 
 
 def _solve(method: Method, structure: Structure, request: Request) -> Answer:
-    unit = request.problem.sign  # The objective is divided by it.
+    unit = objective_unit(request.problem)  # The objective is divided by it.
     if method is BENDERS:
         structure = _with_master_row(structure)
-        unit *= max(np.abs(request.problem.cost).max() / LARGEST_COST, 1)
+        unit = max(np.abs(request.problem.cost).max() / LARGEST_COST, unit)
+    unit *= request.problem.sign
     problem, clock, worker = request.problem, request.clock, Worker()  # It starts up while the files are written.
     try:
-        with tempfile.TemporaryDirectory() as folder:
-            files = list(_write(structure, unit, method.first_block, Path(folder)))
+        with scratch() as folder:
+            files = list(_write(structure, unit, method.first_block, folder))
             settings = {
                 **method.settings,
                 "limits/gap": float(request.limits.gap),

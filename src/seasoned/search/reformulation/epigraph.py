@@ -31,9 +31,8 @@ class Epigraph:
 
     def _completed(self, x: Floats) -> Floats:
         whole = np.where(self.problem.integer, x.round(), x)
-        whole[self.column] = (self.problem.objective(whole) - self.written.objective(whole)) / self.written.cost[
-            self.column
-        ]
+        missing = self.problem.objective(whole) - self.written.objective(whole)
+        whole[self.column] = missing / self.written.cost[self.column]
         return whole
 
 

@@ -9,6 +9,7 @@ from seasoned.errors import SeasonedError
 from seasoned.problem.check import first_violation, snapped
 from seasoned.solvers import Answer, Request
 from seasoned.solvers.protocol import Solve
+from seasoned.solvers.scaling import objective_unit
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ def checked(solve: Solve, request: Request) -> Answer:
     if answer.x is not None and first_violation(problem, snapped(problem, answer.x), strict=False):
         return Answer("failed")
     known = [problem.objective(x) for x in (answer.x, request.start) if x is not None]
-    bound = answer.bound
-    if bound is not None and any(problem.sign * (bound - value) > 1e-6 * max(abs(value), 1) for value in known):
+    bound, unit = answer.bound, objective_unit(problem)
+    if bound is not None and any(problem.sign * (bound - value) > 1e-6 * max(abs(value), unit) for value in known):
         return Answer("failed")
     return answer
