@@ -1,5 +1,6 @@
 """What every solver adapter must do."""
 
+import threading
 import time
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from witnesses import INF, brute_force, is_feasible, problem_of, random_problem,
 from seasoned.families import SetCover
 from seasoned.playbook.solver_options import OPTIONS, settings_of
 from seasoned.solvers import LABELS, Clock, Limits, Request, get_solver
+from seasoned.solvers.relaxation import Relaxation
 
 HARD = SetCover(rows=1500, columns=1500).instance(0)
 EASY = SetCover(rows=20, columns=40, density=0.2).instance(0)
@@ -100,3 +102,26 @@ def test_an_error_inside_scips_callback_reaches_the_caller(monkeypatch):
     monkeypatch.setattr("seasoned.problem.held_rows.HeldRows.violations", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         get_solver("scip").solve(Request(EASY, lazy=np.ones(EASY.num_rows, bool)))
+
+
+@given(seed=seeds)
+@settings(max_examples=15)
+def test_tiny_costs_give_the_same_optimum_in_their_own_unit(solver, seed):
+    rng = np.random.default_rng(seed)
+    weights = rng.integers(10, 60, (2, 9))
+    problem = problem_of(-weights.sum(axis=0) - rng.integers(8, size=9), weights, row_upper=150, upper=1, offset=7.0)
+    tiny = replace(problem, cost=problem.cost / 1e9, offset=7e-9)
+    answer, optimum = solver.solve(Request(tiny, Limits(gap=0))), brute_force(problem)[1]
+    assert (problem.objective(answer.x), 1e9 * answer.bound) == pytest.approx((optimum, optimum))
+
+
+def test_the_relaxation_of_tiny_costs_has_their_duals():
+    lp = Relaxation(problem_of([3e-9, 1e-9], [[2, 1]], row_lower=4, integer=False)).solve(Clock())
+    assert 1e9 * np.array([lp.objective, *lp.duals, *lp.reduced_costs]) == pytest.approx([4, 1, 1, 0])
+
+
+def test_an_error_in_an_alarm_stops_the_solver_before_it_is_raised():
+    stop, ended = threading.Event(), []
+    with pytest.raises(ZeroDivisionError):
+        Clock().until(lambda: 1 / 0).watch(lambda: ended.append(stop.wait(30)), stop.set)
+    assert ended == [True]

@@ -12,6 +12,7 @@ LABELS = {"highs": "HiGHS", "scip": "SCIP", "cpsat": "CP-SAT"}
 
 
 def get_solver(name: str) -> Solver:
+    """The adapter for one of the names in `LABELS`."""
     return cast(Solver, import_module(f"{__name__}.{name}"))
 
 

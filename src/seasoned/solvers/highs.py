@@ -12,16 +12,14 @@ import numpy as np
 from seasoned.errors import SolverError
 from seasoned.problem import Floats, Problem
 from seasoned.solvers.protocol import Answer, Clock, Request, Settings, absolute_gap, finite
+from seasoned.solvers.scaling import in_unit, objective_unit
 
 lazy_rows = False
 
 Status = highspy.HighsModelStatus
 STOPPED = (Status.kTimeLimit, Status.kSolutionLimit, Status.kIterationLimit, Status.kInterrupt, Status.kHighsInterrupt)
-LARGEST_ENTRY, USUAL_SMALLEST_ENTRY, SMALLEST_ENTRY = (
-    1e20,
-    1e-9,
-    1e-12,
-)  # HiGHS refuses larger entries, and drops smaller ones.
+# HiGHS refuses larger entries, and drops smaller ones.
+LARGEST_ENTRY, USUAL_SMALLEST_ENTRY, SMALLEST_ENTRY = 1e20, 1e-9, 1e-12
 
 
 def takes(problem: Problem) -> bool:
@@ -29,11 +27,11 @@ def takes(problem: Problem) -> bool:
 
 
 def solve(request: Request) -> Answer:
-    problem, limits = request.problem, request.limits
+    problem, limits, unit = request.problem, request.limits, objective_unit(request.problem)
     options = {
         **request.settings,
         "mip_rel_gap": float(limits.gap),
-        "mip_abs_gap": absolute_gap(problem),
+        "mip_abs_gap": absolute_gap(problem) / unit,
         "threads": int(limits.threads),
         "random_seed": int(limits.seed),
     }
@@ -41,7 +39,7 @@ def solve(request: Request) -> Answer:
         options["mip_max_nodes"] = request.nodes
     if request.tight:
         options |= {"mip_feasibility_tolerance": 1e-9, "primal_feasibility_tolerance": 1e-9}
-    highs = load(problem, options, integer=True, log=request.log)
+    highs = load(in_unit(problem, unit), options, integer=True, log=request.log)
     if request.start is not None:
         highs.setSolution(problem.num_columns, np.arange(problem.num_columns), request.start)
     if better := request.better:
@@ -58,8 +56,8 @@ def solve(request: Request) -> Answer:
     found = status == Status.kOptimal or info.primal_solution_status == highspy.kSolutionStatusFeasible
     x = np.array(highs.getSolution().col_value) if found else None
     if problem.integer.any():
-        return Answer("stopped" if status in STOPPED else "optimal", x, finite(info.mip_dual_bound))
-    return Answer("stopped", x) if status in STOPPED else Answer("optimal", x, info.objective_function_value)
+        return Answer("stopped" if status in STOPPED else "optimal", x, finite(info.mip_dual_bound, unit))
+    return Answer("stopped", x) if status in STOPPED else Answer("optimal", x, unit * info.objective_function_value)
 
 
 def load(problem: Problem, options: Settings, *, integer: bool, log: bool = False) -> Any:

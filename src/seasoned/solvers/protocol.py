@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from seasoned.errors import InputError
 from seasoned.problem import Floats, Mask, Problem
+from seasoned.solvers.scaling import cost_sizes
 
 T = TypeVar("T")
 Settings = Mapping[str, bool | int | float | str]
@@ -24,7 +25,7 @@ AT_LOWER, BASIC, AT_UPPER = range(3)
 
 @dataclass(frozen=True)
 class Limits:
-    """What the user asks of a solve."""
+    """What the user asks of a solve: the relative gap that counts as optimal, wall seconds, threads and a seed."""
 
     gap: float = 1e-4
     time_limit: float | None = None
@@ -66,16 +67,20 @@ class Clock:
 
     @property
     def remaining(self) -> float:
+        """Seconds to the deadline."""
         return max(self.deadline - time.monotonic(), 0.0)
 
     @property
     def stopped(self) -> bool:
+        """Whether it is time to stop, for any of the reasons."""
         return self.interrupt.is_set() or not self.remaining or any(alarm() for alarm in self.alarms)
 
     def within(self, seconds: float | None) -> Clock:
+        """A clock that also stops these seconds from now."""
         return self if seconds is None else replace(self, deadline=min(self.deadline, time.monotonic() + seconds))
 
     def until(self, alarm: Callable[[], bool]) -> Clock:
+        """A clock that also stops once `alarm()` is true. A solver asks it 50 times a second."""
         return replace(self, alarms=(*self.alarms, alarm))
 
     def watch(self, work: Callable[[], T], stop: Callable[[], object]) -> T:
@@ -99,6 +104,9 @@ class Clock:
                         stop()
             except KeyboardInterrupt:
                 self.interrupt.set()
+            except Exception as error:  # From an alarm.
+                errors.append(error)
+                stop()
         if errors:
             raise errors[0]
         return results[0]
@@ -144,13 +152,15 @@ class Solver(Protocol):
     def takes(self, problem: Problem) -> bool:
         """Whether it solves this problem exactly as written."""
 
-    def solve(self, request: Request) -> Answer: ...
+    def solve(self, request: Request) -> Answer:
+        """Its claim, once it has a proof, or the clock or the limit on nodes stops it."""
 
 
-def finite(bound: float) -> float | None:
-    return float(bound) if abs(bound) < 1e19 else None
+def finite(bound: float, unit: float = 1.0) -> float | None:
+    """A solver's number times its unit, or None where it stands for infinity."""
+    return float(bound * unit) if abs(bound) < 1e19 else None
 
 
 def absolute_gap(problem: Problem) -> float:
     """Near an objective of zero, no relative gap can be reached. Where all costs are tiny, so is this."""
-    return 1e-6 * min(float(np.abs(problem.cost).max(initial=0)) or 1, 1)
+    return 1e-6 * min(float(cost_sizes(problem).max(initial=0)) or 1, 1)

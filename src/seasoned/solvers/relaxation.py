@@ -12,6 +12,7 @@ from seasoned.problem.held_rows import HeldRows
 from seasoned.problem.sparse import starts_of
 from seasoned.solvers import highs
 from seasoned.solvers.protocol import AT_LOWER, AT_UPPER, BASIC, Basis, Clock
+from seasoned.solvers.scaling import in_unit, objective_unit
 
 STEEPEST_EDGE = 2
 
@@ -37,7 +38,8 @@ class Relaxation:
         if basis is not None:
             self.held.mask &= basis[problem.num_columns :] == BASIC
         self._loaded = np.flatnonzero(~self.held.mask)
-        self._highs = highs.load(self.held.relaxation(), {"threads": 1}, integer=False)
+        self._unit = objective_unit(problem)
+        self._highs = highs.load(in_unit(self.held.relaxation(), self._unit), {"threads": 1}, integer=False)
         if basis is not None:
             self._start_from(basis[: problem.num_columns], basis[problem.num_columns :][self._loaded])
 
@@ -49,7 +51,8 @@ class Relaxation:
             if not len(rows := self.held.release(x)):
                 duals = np.zeros(len(self.held.mask))
                 duals[self._loaded] = solution.row_dual
-                return LpSolution(x, duals, np.array(solution.col_dual), self._highs.getObjectiveValue())
+                unit, reduced_costs = self._unit, np.array(solution.col_dual)
+                return LpSolution(x, unit * duals, unit * reduced_costs, unit * self._highs.getObjectiveValue())
             self._load(rows)
         return None
 
@@ -61,6 +64,7 @@ class Relaxation:
 
     def aim(self, cost: Floats) -> None:
         """Minimize this in place of the problem's objective."""
+        self._unit = 1.0
         self._highs.changeColsCost(len(cost), np.arange(len(cost)), self.held.problem.sign * cost)
 
     def basis(self) -> Basis:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from seasoned.errors import SolverError
 from seasoned.problem import Problem
 from seasoned.problem.held_rows import HeldRows
 from seasoned.solvers.protocol import Answer, Request, Settings, absolute_gap, finite
+from seasoned.solvers.scaling import in_unit, is_badly_scaled, objective_unit
 from seasoned.solvers.scip_blocks import add_blocks, variables_of
 from seasoned.solvers.scip_native import Native
 from seasoned.solvers.scip_sharing import Sharing
@@ -33,6 +35,8 @@ UNSEEN_ROWS = {
 }
 # Held rows with fewer entries than this are cheap to load, and SCIP's own handlers separate them faster than we can.
 SHORT_ROW = 8
+# Without its full presolve, which shrinks a big M, or its scaling, SCIP proves wrong optima of badly scaled models.
+SAFEGUARDS = {"presolving", "lp/scaling"}
 
 
 def takes(problem: Problem) -> bool:
@@ -42,16 +46,17 @@ def takes(problem: Problem) -> bool:
 def solve(request: Request, extend: Hook | None = None, finish: Hook | None = None) -> Answer:
     """`extend` is given the loaded model, to add plugins to, and `finish` the solved one, to read from.
 
-    With `extend`, SCIP holds the lazy rows itself, however long.
+    With `extend`, SCIP holds the lazy rows itself, however long. The model's objective is in its `objective_unit`.
     """
-    model = pyscipopt.Model()
+    model, unit = pyscipopt.Model(), objective_unit(request.problem)
+    gap, request = absolute_gap(request.problem) / unit, replace(request, problem=in_unit(request.problem, unit))
     try:
         native = Native(model, request.problem)
-        _configure(model, native, request)
+        _configure(model, native, request, gap)
         _load(model, native, request, hold=not extend)
         if extend:
             extend(model)
-        answer = _run(model, native, request)
+        answer = _run(model, native, request, unit)
         if finish:
             finish(model)
         return answer
@@ -66,15 +71,16 @@ def apply_settings(model: Any, settings: Settings) -> None:
     model.setParams({name: value for name, value in settings.items() if name not in EMPHASES})
 
 
-def _configure(model: Any, native: Native, request: Request) -> None:
+def _configure(model: Any, native: Native, request: Request, gap: float) -> None:
     if request.log:
         native.log_to_stderr()
     else:
         model.hideOutput()
+    ignored = SAFEGUARDS if SAFEGUARDS & request.settings.keys() and is_badly_scaled(request.problem) else ()
     settings = {
-        **request.settings,
+        **{name: value for name, value in request.settings.items() if name not in ignored},
         "limits/gap": float(request.limits.gap),
-        "limits/absgap": absolute_gap(request.problem),
+        "limits/absgap": gap,
         "limits/totalnodes": -1 if request.nodes is None else request.nodes,
         "randomization/randomseedshift": int(request.limits.seed),
         "misc/catchctrlc": False,
@@ -109,7 +115,7 @@ def _load(model: Any, native: Native, request: Request, hold: bool) -> None:
         model.attachEventHandlerCallback(lambda *_: (x := native.best_values()) is None or report(x), found)
 
 
-def _run(model: Any, native: Native, request: Request) -> Answer:
+def _run(model: Any, native: Native, request: Request, unit: float) -> Answer:
     def stop() -> None:
         with suppress(Exception):  # It refuses between two stages, and is asked again.
             model.interruptSolve()
@@ -131,4 +137,4 @@ def _run(model: Any, native: Native, request: Request) -> Answer:
     if status in ("unbounded", "inforunbd") or (model.getNSols() and finite(model.getPrimalbound()) is None):
         return Answer("no_optimum")
     proved = status in ("optimal", "gaplimit")
-    return Answer("optimal" if proved else "stopped", native.best_values(), finite(model.getDualbound()))
+    return Answer("optimal" if proved else "stopped", native.best_values(), finite(model.getDualbound(), unit))

@@ -38,8 +38,12 @@ def _entries(row: Any) -> list[tuple[int, float]]:
 def root_cuts(problem: Problem, settings: Settings, clock: Clock) -> SparseRows:
     """The coefficients of those that hold the bound up at the end, each turned to read "at least". No blocks."""
     watcher = _Watcher()
-    request = Request(problem, clock=clock, settings={**settings, **AS_WRITTEN}, nodes=1)
-    scip.solve(request, lambda model: model.includeSepa(watcher, "watcher", "reads the cuts", 10**6, freq=0))
+
+    def extend(model: Any) -> None:
+        scip.apply_settings(model, AS_WRITTEN)  # Here they hold however badly the model is scaled.
+        model.includeSepa(watcher, "watcher", "reads the cuts", 10**6, freq=0)
+
+    scip.solve(Request(problem, clock=clock, settings=settings, nodes=1), extend)
     entries = [(row, *entry) for row, cut in enumerate(watcher.cuts.values()) for entry in cut]
     rows, columns, values = zip(*entries, strict=True) if entries else ((), (), ())
     return SparseRows.from_entries(rows, columns, values, (len(watcher.cuts), problem.num_columns))
