@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from seasoned.families import UnitCommitment
-from seasoned.families.grid import Units
+from seasoned.errors import InputError
+from seasoned.families import UnitCommitment, Units
 
 
 def power_flow(grid, injection, without=None):
@@ -97,3 +97,24 @@ def test_a_rolling_horizon_shifts_names_and_loads_together():
     assert [name for name in second if "balance" in name] == [f"balance_{hour}" for hour in range(6, 30)]
     assert all(first[f"balance_{hour}"] == second[f"balance_{hour}"] for hour in range(6, 24))
     assert family.bus_loads(3)[:, 6:] == approx(family.bus_loads(4)[:, :-6])
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"ramp": [1, 2]}, "ramp cannot be used"),
+        ({"bus": 3}, "bus cannot be used"),
+        ({"up_time": [1, 1.5, 2]}, "whole number for each"),
+        ({"prices": [1, 2, 3]}, "row of numbers"),
+        ({"prices": [[3, 2]] * 3}, "prices fall"),
+        ({"maximum": [1, None, 1]}, "maximum cannot be used"),
+        ({"minimum": [1e6] * 3}, "above its maximum"),
+        ({"down_time": [0] * 3}, "below an hour"),
+    ],
+)
+def test_units_may_be_lists_and_are_checked(change, message):
+    family = UnitCommitment(buses=5, units=3, hours=3)
+    lists = {name: array.tolist() for name, array in vars(family.plants).items()}
+    assert replace(family, fleet=Units(**lists)).instance(0).cost.tolist() == family.instance(0).cost.tolist()
+    with pytest.raises(InputError, match=message):
+        Units(**lists | change)

@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 import dataclasses
+import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
-from seasoned.cli.messages import logger, progress
+from seasoned.cli.messages import logger, progress, say_saved
+from seasoned.cli.options import Whole, output_option, seed_option
 from seasoned.errors import InputError
 
 FORMATS = [f"{kind}{packing}" for kind in ("mps", "lp") for packing in ("", ".gz")]
+# The types of setting that a command line can give. The family itself checks their ranges.
+SETTINGS: dict[Any, dict[str, Any]] = {
+    int: {"type": Whole(0)},
+    float: {"type": float, "metavar": "X"},
+    Path | None: {"type": Path, "metavar": "FILE"},
+}
 
 
 class _Families(click.Group):
@@ -41,10 +49,10 @@ def generate() -> None:
 
 
 def _command(family: Any) -> click.Command:
-    @click.command(family.name, help=family.__doc__, context_settings={"show_default": True})
-    @click.option("-o", "--output", required=True, metavar="DIR", type=Path, help="Folder for the files.")
-    @click.option("--count", default=20, type=click.IntRange(1), help="Models to write.")
-    @click.option("--seed", default=0, help="Another seed gives other models of the same family.")
+    @click.command(family.name, help=family.__doc__)
+    @output_option("Write the files in this folder.", required=True, metavar="DIR", type=Path)
+    @click.option("--count", default=20, type=Whole(), help="Models to write.")
+    @seed_option("the models. Another gives others of the same family")
     @click.option("--format", "extension", default="mps", type=click.Choice(FORMATS), help="Type of file.")
     def command(output: Path, count: int, seed: int, extension: str, **settings: Any) -> None:
         from seasoned.problem.files import write_model
@@ -58,12 +66,12 @@ def _command(family: Any) -> click.Command:
             for index in range(count):
                 path = output / f"{family.name}_{seed}_{index:0{len(str(count - 1))}}.{extension}"
                 write_model(source.instance(index, seed), path)
-                logger.info("Wrote %s", path, extra={"progress": (index + 1, count)})
-        click.echo(f"{count} models are in {output}.")
+                if sys.stderr.isatty():  # For the bar. A log needs no line for each file.
+                    logger.info("Wrote %s", path, extra={"progress": (index + 1, count)})
+        say_saved(f"{count} model{'s' * (count > 1)} in {output}")
 
     for field in dataclasses.fields(family):
-        if "range" in field.metadata or field.type == Path | None:
-            kind = field.type if "range" in field.metadata else Path
-            option = f"--{field.name.replace('_', '-')}"
-            command.params.append(click.Option([option], default=field.default, type=kind, help=field.metadata["help"]))
+        if field.type in SETTINGS:
+            details = {"default": field.default, "help": field.metadata["help"], **SETTINGS[field.type]}
+            command.params.append(click.Option([f"--{field.name}"], **details))
     return command

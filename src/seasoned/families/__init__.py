@@ -5,6 +5,7 @@ from seasoned.families.data_centre import DataCentre
 from seasoned.families.facility_location import FacilityLocation
 from seasoned.families.family import Family
 from seasoned.families.forest import Forest
+from seasoned.families.grid import Grid, Units
 from seasoned.families.independent_set import IndependentSet
 from seasoned.families.set_cover import SetCover
 from seasoned.families.unit_commitment import UnitCommitment
@@ -21,7 +22,9 @@ __all__ = [
     "FacilityLocation",
     "Family",
     "Forest",
+    "Grid",
     "IndependentSet",
     "SetCover",
     "UnitCommitment",
+    "Units",
 ]

@@ -27,7 +27,7 @@ def stream(purpose: str, *keys: int) -> np.random.Generator:
 
 @dataclass(frozen=True, kw_only=True)
 class Family(ABC):
-    """A source of similar problems."""
+    """A source of similar problems. Its settings are keyword arguments, which `seasoned generate` lists."""
 
     name: ClassVar[str]
 
@@ -38,7 +38,7 @@ class Family(ABC):
         self._check()
 
     def instance(self, index: int, seed: int = 0) -> Problem:
-        """The problem at this place in the seed's sequence. It does not depend on which others were made."""
+        """The `Problem` at this `index` of the `seed`'s sequence. It does not depend on which others were made."""
         self._check_number("index", index, True, 0, 10_000_000)
         self._check_number("seed", seed, True, 0, LARGEST_KEY)
         return replace(self._build(index, seed), name=f"{self.name}_{seed}_{index}")
@@ -60,6 +60,6 @@ class Family(ABC):
 
     def _check_number(self, label: str, value: Any, whole: bool, least: float, most: float) -> None:
         self._require(
-            isinstance(value, Integral if whole else Real) and least <= float(value) <= most,
+            isinstance(value, Integral if whole else Real) and least <= value <= most,
             f"{label} is {value!r}. Give a {'whole ' * whole}number from {least:,} to {most:,}.",
         )

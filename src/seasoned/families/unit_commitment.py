@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from seasoned.errors import InputError
 from seasoned.families.builder import Builder, Term
 from seasoned.families.family import LARGEST_KEY, Family, setting, stream
 from seasoned.families.grid import Grid, Units, after_outage, random_grid, random_units
@@ -13,6 +14,7 @@ from seasoned.families.matpower import read_case
 from seasoned.problem import Floats, Ints, Problem
 
 RESERVE = 0.05
+ENTRIES_OF_A_UNIT = 40  # About, in one hour and without the lines.
 DAYS_BETWEEN_SEEDS = 137
 DAY_SHAPE = {0: 0.68, 4: 0.6, 8: 0.86, 12: 0.92, 15: 0.9, 19: 1.0, 22: 0.8}  # By the hour, a share of the day's peak.
 
@@ -37,16 +39,21 @@ class UnitCommitment(Family):
 
     @cached_property
     def grid(self) -> Grid:
+        """The network of the `case`, or else a generated one."""
         if self.case is None:
             return random_grid(self.buses, self.units, stream("grid", self.system))
         return read_case(Path(self.case))
 
     @cached_property
     def _factors(self) -> Floats:
-        return self.grid.shift_factors()
+        try:
+            return self.grid.shift_factors()
+        except np.linalg.LinAlgError:
+            raise InputError(f"{self.case}: its reactances cancel, so no flow is determined. Correct them.") from None
 
     @cached_property
-    def _fleet(self) -> Units:
+    def plants(self) -> Units:
+        """The `fleet` if one is given, and else units drawn for the network's generators."""
         return self.fleet or random_units(self.grid, stream("units", self.system))
 
     def _check(self) -> None:
@@ -54,10 +61,16 @@ class UnitCommitment(Family):
             loads = np.asarray(self.loads)
             numeric = loads.ndim == 1 and len(loads) > 0 and loads.dtype.kind in "iuf"
             self._require(numeric and ((loads > 0) & np.isfinite(loads)).all(), "give one positive load for each hour.")
-        lines, buses = len(self.grid.ends), len(self.grid.demand)
-        rows = 2 * lines * (1 + min(self.outages, lines)) * self.hours
-        self._check_size(max(lines * buses, rows * len(self._fleet.bus)))
-        self._require(np.isin(self._fleet.bus, range(buses)).all(), f"the fleet's buses must be 0 to {buses - 1}.")
+        self._require(isinstance(self.fleet, Units | None), "fleet is not a `seasoned.families.Units`. Give one.")
+        if self.case is None:  # Before the network is made.
+            self._check_network(self.buses, self.buses * 3 // 2, len(self.fleet.bus) if self.fleet else self.units)
+        buses = len(self.grid.demand)
+        self._check_network(buses, len(self.grid.ends), len(self.plants.bus))
+        self._require(np.isin(self.plants.bus, range(buses)).all(), f"the fleet's buses must be 0 to {buses - 1}.")
+
+    def _check_network(self, buses: int, lines: int, units: int) -> None:
+        line_rows = 2 * lines * (1 + min(self.outages, lines))
+        self._check_size(max(lines * buses, (line_rows + ENTRIES_OF_A_UNIT) * units * self.hours))
 
     def bus_loads(self, index: int, seed: int = 0) -> Floats:
         """An instance's MW by bus and hour. Horizons that overlap agree on the hours that they share."""
@@ -71,10 +84,10 @@ class UnitCommitment(Family):
         else:
             level = np.take(self.loads, clock % len(self.loads)) / np.max(self.loads)
         shares = self.grid.demand[:, None] * local
-        return shares / shares.sum(axis=0) * level * self.peak * self._fleet.maximum.sum()
+        return shares / shares.sum(axis=0) * level * self.peak * self.plants.maximum.sum()
 
     def _build(self, index: int, seed: int) -> Problem:
-        loads, units = self.bus_loads(index, seed), self._fleet
+        loads, units = self.bus_loads(index, seed), self.plants
         total = loads.sum(axis=0).round(2)
         # Limits give way wherever this plain schedule would break them, so that every instance is feasible.
         plain = np.outer(units.maximum / units.maximum.sum(), total)
@@ -91,26 +104,27 @@ class UnitCommitment(Family):
         hours = range(first, first + self.hours)
         model = Builder()
         output = _schedule(model, units, total, hours)
-        self._limit_flows(model, "line", self._factors, loads, plain, output, hours)
-        for line in self._failing_lines():
-            factors = after_outage(self._factors, self.grid.ends, line)
-            self._limit_flows(model, f"outage_{line}_line", factors, loads, plain, output, hours)
+        for lost in [None, *self._failing_lines()]:
+            self._limit_flows(model, lost, loads, plain, output, hours)
         return model.problem()
 
     def _failing_lines(self) -> Ints:
         """The lines with the most flow when all units share the load, but for those that alone join two parts."""
-        grid, units, lines = self.grid, self._fleet, np.arange(len(self.grid.ends))
+        grid, units, lines = self.grid, self.plants, np.arange(len(self.grid.ends))
         supply = np.bincount(units.bus, units.maximum / units.maximum.sum(), len(grid.demand))
         busiest = np.argsort(-np.abs(self._factors @ (supply - grid.demand / grid.demand.sum())), kind="stable")
         own_share = self._factors[lines, grid.ends[:, 0]] - self._factors[lines, grid.ends[:, 1]]
         return busiest[np.abs(own_share[busiest] - 1) > 1e-6][: self.outages]
 
     def _limit_flows(
-        self, model: Builder, name: str, factors: Floats, loads: Floats, plain: Floats, output: Ints, hours: range
+        self, model: Builder, lost: int | None, loads: Floats, plain: Floats, output: Ints, hours: range
     ) -> None:
-        by_unit = factors[:, self._fleet.bus].round(5)
+        name = "line" if lost is None else f"outage_{lost}_line"
+        factors = self._factors if lost is None else after_outage(self._factors, self.grid.ends, lost)
+        by_unit = factors[:, self.plants.bus].round(5)
         lines = np.flatnonzero(np.isfinite(self.grid.rating) & by_unit.any(axis=1))
-        by_unit, drawn = by_unit[lines], (factors[lines] @ loads).round(2)
+        by_unit, looping = by_unit[lines], self.grid.loop_flows(factors, lost)[lines, None]
+        drawn = (factors[lines] @ loads - looping).round(2)
         rating = np.maximum(self.grid.rating[lines, None], np.ceil(np.abs(by_unit @ plain - drawn)))
         axes, flow = (lines.tolist(), hours), (by_unit[:, None], output.T)
         model.rows(f"{name}_max", axes, flow, upper=(drawn + rating).round(2))
@@ -154,6 +168,6 @@ def _schedule(model: Builder, units: Units, load: Floats, hours: range) -> Ints:
 
 def _recent(columns: Ints, span: Ints) -> Term:
     """For each unit and hour, the sum of its columns over the last `span` hours."""
-    lag = np.arange(span.max())
+    lag = np.arange(min(span.max(), columns.shape[1]))
     hour = np.arange(columns.shape[1])[:, None] - lag
     return (hour >= 0) & (lag < span[:, None, None]), columns[:, np.maximum(hour, 0)]
