@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 PINS ?= constraints.txt
+export NO_MKDOCS_2_WARNING := 1
 BIN := $(VENV)/bin
 DEMO := build/demo
 INSTALL := $(BIN)/python -m pip install --quiet --constraint $(PINS) --editable
@@ -32,7 +33,7 @@ pytest: $(VENV)/.installed-dev
 test-lowest: build/lowest.txt
 	$(MAKE) pytest VENV=build/lowest PINS=$<
 
-# The tests, with the newest release of everything: make test-newest PYTHON=python3.15
+# The tests, with the newest release of everything: make test-newest PYTHON=python3.14
 test-newest:
 	rm -rf build/newest
 	$(MAKE) pytest VENV=build/newest PINS=/dev/null

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import click
@@ -26,6 +27,7 @@ def on_config(config: Any) -> None:
     tabs = {title: pages for tab in config.nav for title, pages in tab.items()}
     tabs["Examples"] += [_page_of(page) for page in sorted(DOCS.glob("examples/*.md")) if page.name != "README.md"]
     tabs["Reference"] += [{"Commands": "reference/commands.md"}, *({name: f"reference/{name}.md"} for name in PACKAGES)]
+    tabs["Reference"] += ["reference/results.md"]
 
 
 def on_files(files: Files, config: Any) -> None:
@@ -33,6 +35,7 @@ def on_files(files: Files, config: Any) -> None:
     pages = {"reference/commands.md": "\n".join(command_sections(root))}
     shown: dict[str, str] = {}
     pages |= {f"reference/{name}.md": "\n".join(package_sections(name, shown)) for name in PACKAGES}
+    pages["reference/results.md"] = "\n".join(result_sections(shown))
     outside = list(ROOT.glob("*.md"))
     outside += [path for page in [*outside, *DOCS.rglob("*.md")] for path in _targets(page)]
     pages |= {_page_of(path): source_page(path) for path in outside if path.exists() and not path.is_relative_to(DOCS)}
@@ -80,6 +83,19 @@ def package_sections(package: str, shown: dict[str, str]) -> Iterator[str]:
         else:
             shown[home] = f"{package}.{name}"
             yield f"::: {home}\n    options: {{heading: {name}, toc_label: {name}}}\n"
+
+
+def result_sections(shown: dict[str, str]) -> Iterator[str]:
+    yield "# Results\n\nPublic functions return these. Read them, but do not import or build them.\n"
+    values = [inspect.unwrap(resolve_name(name)) for name in shown.values()]
+    returned = {
+        kind
+        for function in filter(inspect.isfunction, values)
+        for word in re.findall(r"\w+", str(function.__annotations__.get("return")))
+        if inspect.isclass(kind := function.__globals__.get(word)) and kind.__module__.startswith("seasoned.")
+    }
+    homes = [f"{kind.__module__}.{kind.__name__}" for kind in sorted(returned, key=lambda kind: kind.__name__)]
+    yield from (f"::: {home}\n" for home in homes if home not in shown)
 
 
 def source_page(path: Path) -> str:

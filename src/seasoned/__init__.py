@@ -94,14 +94,16 @@ _HOMES = {
     "tuning.programs": ["Program"],
     "tuning.study": ["tune"],
 }
-_PACKAGES = ("acquisition", "csp", "estimates", "features", "heuristics", "search", "selection", "surrogates", "tables")
-
+_PACKAGES = [
+    "acquisition", "csp", "estimates", "families", "features", "heuristics", "predictors", "runs", "search",
+    "selection", "surrogates", "tables", "tuning",
+]  # fmt: skip
 
 __getattr__ = on_first_use(__name__, _HOMES, _PACKAGES)
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return [*__all__, *_PACKAGES, "__version__"]
 
 
 # Pyomo has no entry points for solvers, so importing Seasoned is what makes `SolverFactory("seasoned")` work.

@@ -59,6 +59,12 @@ def test_a_solution_file_is_one_that_scip_accepts_and_serves_as_a_start(history,
     assert (again["status"], again["objective"]) == ("feasible", model.getSolObjVal(solution))
 
 
+def test_a_name_that_the_terminal_cannot_show_does_not_lose_the_result(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "latin-1")
+    done = run("solve", shutil.copy(MODELS / "pulp_max.lp", tmp_path / "模型.lp"))
+    assert (done.returncode, "optimal, objective 22" in done.stdout) == (0, True)
+
+
 def test_duals_are_printed():
     assert "dual of cap: 2" in run("solve", MODELS / "constant_on_left_of_row.lp", "--duals").stdout
 

@@ -19,6 +19,7 @@ from seasoned.playbook.solver_options import OPTIONS
 from seasoned.playbook.tactics import TACTICS
 from seasoned.reports import glossary
 from seasoned.reports.page import page
+from seasoned.reports.words import verdict
 
 SAVED = Path(__file__).parents[1] / "saved" / "format-1.playbook"
 BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
@@ -100,6 +101,12 @@ def test_a_browser_shows_the_evidence_and_takes_names_as_text(tmp_path):
 def test_the_page_says_what_is_not_known(default, ours, words):
     text = Document(page(with_runs(default, ours), "daily")).text
     assert [word for word in words if word not in text] == []
+
+
+def test_a_speed_up_is_no_lower_bound_if_the_playbook_was_stopped_too():
+    stopped = Run(9, "feasible", 6.0, 4.0, capped=True)
+    assert "at least" in verdict(Comparison(["a", "b"], "highs", [stopped] * 2, solved(1, 1)), "given")
+    assert "at least" not in verdict(Comparison(["a", "b"], "highs", [stopped] * 2, [*solved(1), stopped]), "given")
 
 
 def test_a_playbook_without_a_speed_up_claims_none():

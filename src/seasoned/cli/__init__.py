@@ -1,7 +1,9 @@
 """The command line. Each command imports what it needs when it runs, so that help and small solves start fast."""
 
 import errno
+import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Any
 
 import click
@@ -54,6 +56,8 @@ class _Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
         from seasoned.cli.messages import refuse, to_stderr
 
+        if isinstance(sys.stdout, TextIOWrapper) and sys.stdout.errors == "strict":
+            sys.stdout.reconfigure(errors="backslashreplace")  # A name that cannot be printed must not lose a result.
         try:
             with to_stderr():
                 return super().invoke(context)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import statistics
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from seasoned.playbook.evidence import CONFIDENCE, Comparison, Run, shifted_mean
 from seasoned.playbook.neighbourhood import STARTS
@@ -39,9 +38,13 @@ def gap_of(run: Run) -> str:
     return "no solution" if run.objective is None and not run.finished else f"gap {run.gap:.2%}"
 
 
+def unfinished(runs: Iterable[Run]) -> int:
+    return sum(not run.finished for run in runs)
+
+
 def is_understated(comparison: Comparison) -> bool:
-    """Whether a default run was stopped early, so that the true speed-up is larger."""
-    return any(not run.finished for run in comparison.default)
+    """Whether only default runs were stopped early, so that the true speed-up is larger."""
+    return bool(unfinished(comparison.default)) and not unfinished(comparison.playbook)
 
 
 def is_speedup(playbook: Playbook) -> bool:
@@ -54,27 +57,24 @@ def verdict(comparison: Comparison, where: str) -> str:
     """How the playbook did against the default solver, and how sure that is."""
     sample, rival = counted(len(comparison.instances), f"{where} model"), f"default {LABELS[comparison.solver]}"
     if comparison.timed_out:
-        sides = comparison.playbook, comparison.default
-        ours, theirs = (
-            gap_of(statistics.median_low((run.gap, n, run) for n, run in enumerate(runs))[2]) for runs in sides
-        )
+        ours, theirs = _median_gap(comparison.playbook), _median_gap(comparison.default)
         wins = sum(ratio > 1 for ratio in comparison.ratios)
         return (
             f"At the time limit, the median of {sample} has {ours}, and with {rival} {theirs}. It did better on {wins}."
         )
-    ours_seconds, their_seconds = typical(comparison.playbook), typical(comparison.default)
-    unfinished = sum(not run.finished for run in comparison.playbook)
-    least = "at least " * is_understated(comparison)
-    interval = comparison.interval
+    least, interval = "at least " * is_understated(comparison), comparison.interval
     sure = (
         f"{CONFIDENCE:.0%} interval {interval[0]:.1f}x to {interval[1]:.1f}x" if interval else "too few for an interval"
     )
-    return (
-        f"Speed-up over {rival}: {least}{comparison.speedup:.1f}x on {sample} ({sure}), "
-        f"{ours_seconds:.2f} s against {least}{their_seconds:.2f} s."
-        + f" The playbook did not finish {unfinished} of them."
-        * bool(unfinished)
-    )
+    times = f"{typical(comparison.playbook):.2f} s against {least}{typical(comparison.default):.2f} s"
+    text = f"Speed-up over {rival}: {least}{comparison.speedup:.1f}x on {sample} ({sure}), {times}."
+    if left := unfinished(comparison.playbook):
+        text += f" The playbook did not finish {left} of them."
+    return text
+
+
+def _median_gap(runs: Sequence[Run]) -> str:
+    return gap_of(sorted(runs, key=lambda run: run.gap)[(len(runs) - 1) // 2])
 
 
 def effort(playbook: Playbook) -> str:
