@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 
 import numpy as np
@@ -223,6 +223,10 @@ class Learning:
 def is_clear_win(comparison: Comparison | None) -> bool:
     if comparison is None or all(run.capped for run in comparison.playbook):
         return False
+    # A default run that was stopped before the plan's ended does not show which is faster, so it counts as a tie.
+    pairs = zip(comparison.default, comparison.playbook, strict=True)
+    default = [replace(run, seconds=max(run.seconds, own.seconds)) if run.capped else run for run, own in pairs]
+    comparison = replace(comparison, default=default)
     if comparison.timed_out and len(comparison.ratios) > 1 and min(comparison.ratios) > 1:
         return True  # Gaps at a limit vary far less than times, and move less.
     if np.log(comparison.ratios).mean() < math.log(CLEAR_SPEEDUP):  # These are shifted, so milliseconds do not count.
