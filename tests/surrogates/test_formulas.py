@@ -1,10 +1,14 @@
 import math
+import random
+from contextlib import suppress
 
+import numpy as np
 import pandas as pd
 import pytest
+from fuzzing import FACTOR, caps, mutant
 
 from seasoned import InputError
-from seasoned.surrogates.formulas import read_rules
+from seasoned.surrogates.formulas import read_rules, total
 
 TABLE = pd.DataFrame(
     {"a": [0, 9], "Fly Ash (kg)": [1.0, 2], "w/c": [-1, 1], "cure": pd.Categorical(["air", "hot steam"])}
@@ -41,6 +45,9 @@ def test_limits_as_people_write_them(text, expected):
         ("a <=", "missing after"),
         ("cure <= 1", "holds text"),
         ("cure == oven", "never 'oven'"),
+        ("a / (a - a) <= 1", "divides by 0"),
+        ("1e200 a <= 1", "too large"),
+        pytest.param("a + " * 10**6 + "a <= 1", "longer than", id="long"),
         ("1 <= 2", "no column"),
         ("(" * 500 + "a <= 1", "nested"),
     ],
@@ -48,3 +55,32 @@ def test_limits_as_people_write_them(text, expected):
 def test_what_is_no_limit_is_named(text, message):
     with pytest.raises(InputError, match=message):
         read_rules(text, TABLE)
+
+
+def test_a_damaged_limit_is_refused_or_means_what_python_makes_of_it():
+    rows, compared = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (40, 2)), columns=["a", "b"]), 0
+    for seed in range(round(400 * FACTOR)):
+        text = mutant(b"2 * (a - 1.5) + b / 4 - 3 * -a <= 30 - b", random.Random(seed)).decode(errors="replace")
+        try:
+            with caps(seconds=2):
+                rules = read_rules(text, rows)
+        except InputError:
+            continue
+        try:
+            truth = rows.eval(" ".join(text.split()), engine="python")
+        except (SyntaxError, TypeError, ValueError):  # Forms of our own, such as `2 a`.
+            continue
+        if "=" in text.replace("<=", "") or not isinstance(truth, pd.Series):
+            continue
+        held = [total(rule.terms, rows).between(rule.lower, rule.upper) for rule in rules]
+        assert (np.all(held, axis=0) == truth).all(), text
+        compared += 1
+    assert compared > 30
+
+
+def test_damaged_limits_on_categories_raise_nothing_else():
+    sample, read = b"cure in ('air', hot steam) and a + 15 (cure != air) < `Fly Ash`; a / (a + 1) >= 0.2", 0
+    for seed in range(round(300 * FACTOR)):
+        with suppress(InputError), caps(seconds=2):
+            read += len(read_rules(mutant(sample, random.Random(seed)).decode(errors="replace"), TABLE))
+    assert read

@@ -139,6 +139,14 @@ def test_serial_numbers_dates_and_null_are_not_recommended():
     assert best.inputs.keys() == {"heat", "passes", "age", "mould"} and best.inputs["mould"] == "sand"
 
 
-def test_a_lone_column_in_a_limit_is_said_to_be_an_input():
-    rows = RUNS[["cost", *RUNS.columns[:-1]]]
-    assert "cost is taken as an input" in prescribe(rows, maximize="gain", where="cost <= 70", model="linear").notes[0]
+@pytest.mark.parametrize("columns", [["cost", *RUNS.columns[:-1]], RUNS.rename(columns={"cost": "z"}).columns])
+def test_a_result_that_is_not_named_is_predicted_and_not_chosen(columns):
+    name, rows = ("z" if "z" in columns else "cost"), RUNS.assign(z=RUNS.cost)[columns]
+    best = prescribe(rows, maximize="gain", where=f"{name} <= 70", model="linear")
+    assert name in best.predicted and best.inputs["heat"] + 5 * best.inputs["passes"] <= 70
+    assert name in prescribe(rows, maximize="gain", decide=name, model="linear", prove=False).inputs
+
+
+def test_an_input_stays_one_wherever_it_stands_and_whatever_it_is_called():
+    rows = RUNS.rename(columns={"heat": "energy"})[["energy", "age", "mould", "gain", "passes"]]
+    assert prescribe(rows, maximize="gain", model="linear").inputs.keys() == {"energy", "age", "mould", "passes"}

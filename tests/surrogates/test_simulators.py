@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from sklearn.tree import DecisionTreeRegressor
 
 import seasoned
 from seasoned import InputError, surrogates
@@ -111,3 +112,44 @@ def test_knowledge_lowers_the_error_and_keeps_the_slope():
     errors = [np.abs(model.predict(unseen) - unseen.min(axis=1)).mean() for model in (plain, wise)]
     falls = [(model.predict(unseen + np.eye(6)[2]) < model.predict(unseen) - 0.02).mean() for model in (plain, wise)]
     assert errors[1] < 0.7 * errors[0] and falls[1] < 0.5 * falls[0]
+
+
+def test_an_input_outside_the_graph_is_not_pooled_with_it():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.uniform(0, 10, (260, 3)), columns=[*"abc"]).assign(size=rng.uniform(-1e4, 0, 260))
+    weakest = rows[[*"abc"]].min(axis=1)
+    model = surrogates.informed(rows[:60], weakest[:60], graph=[("a", "b"), ("b", "c")], steps=150)
+    assert np.abs(model.predict(rows[60:]) - weakest[60:]).mean() < 0.25 * weakest.std()
+
+
+def test_exploring_takes_one_input_a_named_output_and_a_space_that_runs_out():
+    result = surrogates.explore(lambda x: {"area": x["n"] ** 2}, Space({"n": range(1, 9)}))
+    assert result.converged and len(result.runs) == 8 and result.model.predict([[20]]) == approx(400)
+
+
+def test_a_misspelt_output_costs_one_call():
+    with Simulator(lambda x: {"area": x["a"] * x["b"]}) as simulator:
+        for loop in surrogates.search, surrogates.refine:
+            with pytest.raises(InputError, match="Did you mean area"):
+                loop(simulator, BOX, maximize="aera")
+        assert len(simulator.runs) <= 2 and simulator.run({"a": 2, "b": 3})["area"].item() == 6
+
+
+def test_zooming_refines_on_ever_nearer_runs():
+    options = {
+        "minimize": "value",
+        "fit": lambda x, y: DecisionTreeRegressor().fit(x, y),
+        "initial": 10,
+        "prove": False,
+    }
+    with Simulator(lambda x: abs(x["a"] - 1.3) + abs(x["b"] - 1.7)) as simulator:
+        wide, near = (surrogates.refine(simulator, BOX, zoom=zoom, **options) for zoom in (0, 4))
+    assert near.objective < wide.objective / 2 and np.ptp(near.runs["b"][-5:]) <= 2 / 16
+
+
+def test_an_additive_model_is_exact_at_whole_numbers():
+    space = Space({"bits": range(2, 20), "kind": ["x", "y"], "load": (1, 4)})
+    model = surrogates.additive(space, {"bits": lambda bits: 2.0**-bits, "load": np.log}, constant=1)
+    rows = surrogates.factorial(space, {"bits": 18, "load": 2})
+    assert model.predict(rows) == approx(1 + 2.0**-rows.bits + np.log(rows.load))
+    assert model.predict({"bits": 3, "kind": "x", "load": 2.2}) == approx(1.125 + math.log(2.2), abs=1e-3)

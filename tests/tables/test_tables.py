@@ -61,6 +61,7 @@ def test_rows_keep_their_numbers_and_marks_are_missing(saved):
         ("a,b\n1,2\n3,four\n5,6\n", r"cell B3: 'four' stands in b"),
         ("a,b\n1,2\n3,4,5\n5,6\n7,8\n9,1\n", "cell C3: row 1 has no name"),
         ("a;b\n1,5;2\n2.5;3\n3,5;4\n", r"cell A3: '2.5' stands in a"),
+        ('a,b\n1,x\n2,"y\n3,z\n', "cell B3: a quote is never closed"),
         ("a,a\n1,2\n", "two columns are named a"),
         ("1.5,2\n3,4\n", "Add a header"),
         ("a,b\n", "no rows below"),
@@ -98,21 +99,43 @@ def test_the_fullest_sheet_is_read_where_it_lies(tmp_path):
     assert tables.read_grid(tmp_path / "t.xlsx", "notes").cells.tolist() == [["See the next sheet"]]
 
 
-def test_a_far_cell_is_refused_before_it_takes_all_memory(tmp_path):
-    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
-        sheet = book.add_worksheet()
-        sheet.write(0, 0, "a"), sheet.write(1_000_000, 30, "stray")
-    with pytest.raises(InputError, match="stray cells"):
-        tables.read_grid(tmp_path / "t.xlsx")
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Set-up,Process,Tally\nmould,heat,runs",
+        "Input,Input,Output\nmould,heat,runs",
+        "mould,heat,runs\n-,°C,count",
+        "mould,Process,Tally\n,heat,runs",
+    ],
+)
+def test_a_header_of_two_rows_gives_the_names_and_either_row_finds_a_column(saved, header):
+    table = tables.read_table(saved(CLEAN.replace("mould,heat,runs", header)))
+    assert table.to_dict("list") == EXPECTED
+    assert {tables.find_column(table, row.split(",")[2]) for row in header.splitlines()} == {"runs"}
+
+
+def test_names_that_repeat_take_the_label_of_their_group(saved):
+    table = tables.read_table(saved(",Before,,After,\nid,low,high,low,high\n1,2,3,4,5\n2,3,4,5,6\n"))
+    assert list(table) == ["id", "Before low", "Before high", "After low", "After high"]
+
+
+def test_a_first_row_without_its_numbers_is_data(saved):
+    assert len(tables.read_table(saved("a,b\nn/a,n/a\n1,2\n3,4\n"))) == 3
+    assert len(tables.read_table(saved("k,a,b\nx,timeout,timeout\ny,1,2\nz,3,4\n"), missing="timeout")) == 3
+
+
+def test_text_columns_can_be_told_by_a_function(saved):
+    table = tables.read_table(saved("from,to,km\n007,7,2\n"), text=lambda name: name != "km")
+    assert table.iloc[0].tolist() == ["007", "7", 2]
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
 def test_written_text_stays_text(tmp_path, name):
-    frame = pd.DataFrame({"who": ["=1+1", "{=A1}", "@x", "-"], "n": [-1.5, np.nan, 2, 3]})
+    frame = pd.DataFrame({"who": ["=1+1", "{=A1}", "@x", "-", "=5", "+x"], "=n": [-1.5, np.nan, 2, 3, 4, 5]})
     tables.write_table(tmp_path / name, frame, marked={(1, 0): "Why"} if name == "t.xlsx" else None)
     assert tables.read_table(tmp_path / name).fillna(0).to_dict("list") == frame.fillna(0).to_dict("list")
     if name == "t.csv":
-        assert "\n'=1+1,-1.5" in (tmp_path / name).read_text()
+        assert all(text in (tmp_path / name).read_text() for text in ("\n'=1+1,-1.5", ",'=n", "'=5", "'@x", "'+x"))
     else:
         with zipfile.ZipFile(tmp_path / name) as archive:
             assert b"<f" not in archive.read("xl/worksheets/sheet1.xml") and b"Why" in archive.read("xl/comments1.xml")

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from typing import Any
 
 import click
 
-from seasoned.cli.messages import progress, stray_output_to_stderr
-from seasoned.cli.options import Duration
+from seasoned.cli.messages import print_json, progress, say_saved, stray_output_to_stderr
+from seasoned.cli.options import Whole, json_option, seed_option, time_limit_option
 from seasoned.errors import InputError
 
 
@@ -18,31 +17,32 @@ from seasoned.errors import InputError
 @click.option("--minimize", metavar="COLUMN", help="The outcome to lower, or a sum of columns.")
 @click.option("--where", metavar="LIMIT", multiple=True, help='Such as "a + 2 b <= 400", or "cure == steam".')
 @click.option("--fix", metavar="COLUMN=VALUE", multiple=True, help="A column that is given, not chosen.")
-@click.option("--predict", metavar="COLUMN", multiple=True, help="Another outcome. All other columns are inputs.")
-@click.option("--decide", metavar="COLUMN", multiple=True, help="An input, even if it is the goal.")
+@click.option("--predict", metavar="COLUMN", multiple=True, help="Another outcome.")
+@click.option("--decide", metavar="COLUMN", multiple=True, help="An input, even if it is the goal or like a result.")
 @click.option("--ignore", metavar="COLUMN", multiple=True, help="A column to leave out.")
 @click.option("--categorical", metavar="COLUMN", multiple=True, help="A column whose numbers are labels.")
-@click.option("--chance", default=0.9, show_default=True, help="With which a limit on outcomes must hold.")
+@click.option("--chance", default=0.9, metavar="P", help="With which a limit on outcomes must hold.")
 @click.option(
     "--trust",
     type=click.Choice(["distance", "clusters", "hull", "density", "none"], case_sensitive=False),
     default="distance",
-    show_default=True,
     help="How to stay near the table's rows.",
 )
-@click.option("--radius", type=float, help="How near, in standard deviations.  [default: as near as rows are]")
+@click.option(
+    "--radius", type=float, metavar="SD", help="How near, in standard deviations.  [default: as near as rows are]"
+)
 @click.option("--model", metavar="NAME", help="Use this model of the table that is printed.")
 @click.option("--survey", is_flag=True, help="Solve with every model, to compare their times.")
-@click.option("--alternatives", default=0, metavar="N", help="Also give so many distinct runners-up.")
-@click.option("--apart", default=1.0, show_default=True, help="By how many deviations some input of theirs differs.")
+@click.option("--alternatives", type=Whole(0), default=0, help="Also give so many distinct runners-up.")
+@click.option("--apart", default=1.0, metavar="SD", help="By how many deviations some input of theirs differs.")
 @click.option("--trade-off", metavar="GOAL", help='A second goal, such as "min cost".')
 @click.option("--plot", metavar="FILE", help="Draw the trade-off, as .png, .svg or .pdf.")
 @click.option("--prove/--no-prove", default=True, help="Without a proof, the answer comes sooner.")
-@click.option("--time-limit", type=Duration(), default="30s", show_default=True, help="For fitting and solving.")
-@click.option("--seed", default=0, show_default=True)
+@time_limit_option("fitting and solving", default="30s")
+@seed_option("the folds, the models and the search")
 @click.option("--sheet", metavar="NAME", help="Of a workbook.  [default: the fullest]")
 @click.option("--decimal", metavar="MARK", help="The decimal mark, where the numbers leave it open.")
-@click.option("--json", "as_json", is_flag=True, help="Print one line of JSON.")
+@json_option()
 def prescribe(table: str, fix: tuple[str, ...], plot: str | None, as_json: bool, **options: Any) -> None:
     """Recommend inputs, from a CSV file or a workbook with a row for each past run.
 
@@ -54,16 +54,23 @@ def prescribe(table: str, fix: tuple[str, ...], plot: str | None, as_json: bool,
       seasoned prescribe mixes.csv --minimize "11 cement + 4 slag" --predict strength --where "strength >= 40"
       seasoned prescribe runs.xlsx --maximize yield --trade-off "min energy" --plot front.png
     """
+    from seasoned.storage import check_writable
     from seasoned.surrogates import prescribing
     from seasoned.surrogates.prescription import picture_kind
 
     if plot and picture_kind(plot) and not options["trade_off"]:
         raise InputError('--plot draws a trade-off. Name the second goal, as in --trade-off "min cost".')
+    if plot:
+        check_writable(plot)
     if bare := [each for each in fix if "=" not in each]:
         raise InputError(f"--fix {bare[0]} has no value. Write it as COLUMN=VALUE.")
     context = {name.strip(): value.lstrip("= ") for name, _, value in (each.partition("=") for each in fix)}
     with stray_output_to_stderr(), progress("Fitting and solving", seconds=options["time_limit"]):
         result = prescribing.prescribe(table, fix=context, **options)
-    click.echo(json.dumps(result.as_dict()) if as_json else str(result))
+    if as_json:
+        print_json(result.as_dict())
+    else:
+        click.echo(str(result))
     if plot:
         result.plot(plot)
+        say_saved(plot, aside=True)

@@ -3,6 +3,7 @@
 from seasoned.surrogates.algebra import Algebraic, algebraic
 from seasoned.surrogates.campaign import Finding
 from seasoned.surrogates.chance import conformal, distribution, probability, quantile, scenarios, votes
+from seasoned.surrogates.curves import additive
 from seasoned.surrogates.designs import factorial, latin_hypercube
 from seasoned.surrogates.exploring import Exploration, explore
 from seasoned.surrogates.knowledge import informed
@@ -26,6 +27,7 @@ __all__ = [
     "Simulator",
     "Space",
     "TrustRegion",
+    "additive",
     "algebraic",
     "conformal",
     "distribution",

@@ -16,8 +16,9 @@ from seasoned.predictors import Predictor
 from seasoned.predictors.importers.frame import Frame
 from seasoned.predictors.importers.graph import Graph, Tensor
 from seasoned.problem import Floats
-from seasoned.surrogates.regions import named
-from seasoned.surrogates.space import Space
+from seasoned.surrogates.checks import check_count, numbers_of, table_of
+from seasoned.surrogates.curves import in_pieces
+from seasoned.surrogates.space import Space, check_space
 from seasoned.surrogates.subsets import best_subsets
 
 MOST_FUNCTIONS = 2000
@@ -37,12 +38,12 @@ Basis = tuple[tuple[int, str], ...]  # A product of one or two shapes, each of a
 
 @dataclass(frozen=True, eq=False)
 class Algebraic:
-    """`str` gives the formula."""
+    """A short formula, which `str` gives. It is `exhaustive` if no other functions, as many, fit better."""
 
     space: Space = field(repr=False)
     terms: dict[Basis, float]
     constant: float
-    exhaustive: bool  # Whether no other functions, as many, fit better.
+    exhaustive: bool
 
     def __str__(self) -> str:
         names = [f"({key[0]} == {key[1]})" if isinstance(key, tuple) else key for key in self.space.keys]
@@ -54,6 +55,7 @@ class Algebraic:
         return f"{self.constant:.6g}{''.join(terms)}"
 
     def predict(self, rows: Any) -> Floats:
+        """Its values at a table, a dict by name, or rows in order."""
         return _columns(list(self.terms), self.space.points(rows)) @ list(self.terms.values()) + self.constant
 
     def predictor(self, pieces: int = 32) -> Predictor:
@@ -65,15 +67,7 @@ class Algebraic:
             own = x.take(np.array([column]))
             if shape in ("{}", "{}^2"):
                 return own if shape == "{}" else graph.activate(own, "square")
-            fine = np.linspace(self.space.box.lower[column], self.space.box.upper[column], 200 * pieces)
-            # Knots stand closer where the shape bends more, which evens out the pieces' errors.
-            bends = np.cumsum(np.sqrt(np.abs(np.diff(SHAPES[shape][0](fine), 2))) + 1e-300)
-            knots = np.unique(
-                [fine[0], *np.interp(np.arange(1, pieces) / pieces, bends / bends[-1], fine[1:-1]), fine[-1]]
-            )
-            heights = SHAPES[shape][0](knots)
-            hinges = graph.activate(graph.linear([own], np.ones((len(knots) - 1, 1)), -knots[:-1]), "relu")
-            return graph.linear([hinges], [np.diff(np.diff(heights) / np.diff(knots), prepend=0)], heights[0])
+            return in_pieces(graph, x, self.space, column, SHAPES[shape][0], pieces)
 
         parts = [reduce(graph.product, (shaped(*factor) for factor in basis)) for basis in self.terms]
         whole = graph.linear([*parts, x], [[*self.terms.values(), *np.zeros(len(x.bias))]], self.constant)
@@ -81,17 +75,21 @@ class Algebraic:
 
 
 def algebraic(rows: Any, values: Any, *, space: Space | None = None, most_terms: int = 12) -> Algebraic:
-    """The best subset of each size, until the corrected Akaike criterion worsens.
+    """A formula for the `values` of the `rows`, with up to `most_terms` terms.
 
+    It takes the best subset of each size, until the corrected Akaike criterion worsens.
     The functions are powers, roots, logarithms and exponentials of each input, and the products and ratios of pairs,
     as far as they are defined all over the `space`.
     """
-    table, values = named(rows), np.asarray(values, float).ravel()
-    space, count = space or Space.of(table), len(values)
-    if count != len(table) or count < 5 or not np.isfinite(values).all():
-        raise InputError(f"There are {len(table)} rows and {count} values. Give a number for each of 5 rows or more.")
+    table = table_of(rows)
+    space, count, values = check_space(space or Space.of(table)), len(table), numbers_of(values, len(table))
+    if count < 5:
+        raise InputError(f"There are only {count} rows. Give 5 or more.")
     bases = _bases(space)
-    columns = _columns(bases, space.points(table))
+    with np.errstate(all="ignore"):
+        columns = _columns(bases, space.points(table))
+    if not np.isfinite(columns).all():
+        raise InputError("Some rows lie outside the space's ranges, or are huge. Leave them out.")
 
     def fitted(subset: tuple[int, ...], exhaustive: bool) -> tuple[float, Algebraic]:
         own = columns[:, subset] - columns[:, subset].mean(axis=0)
@@ -99,12 +97,13 @@ def algebraic(rows: Any, values: Any, *, space: Space | None = None, most_terms:
         rest, size = values - columns[:, subset] @ factors, len(subset) + 1
         error = rest.var() + 1e-14 * values.var() + 1e-300  # An exact fit must not go on to fit its rounding.
         terms = {bases[place]: factor for place, factor in zip(subset, factors.tolist(), strict=True)}
-        return count * math.log(error) + 2 * size * count / (count - size - 1), Algebraic(
-            space, terms, float(rest.mean()), exhaustive
-        )
+        criterion = count * math.log(error) + 2 * size * count / (count - size - 1)
+        return criterion, Algebraic(space, terms, float(rest.mean()), exhaustive)
 
     least, model = fitted((), True)
-    for _, subset in zip(range(min(most_terms, count - 3)), best_subsets(columns, values), strict=False):
+    for _, subset in zip(
+        range(min(check_count(most_terms, "most_terms"), count - 3)), best_subsets(columns, values), strict=False
+    ):
         criterion, larger = fitted(*subset)
         if criterion >= least:
             break

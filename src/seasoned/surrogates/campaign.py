@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,15 +11,26 @@ import pandas as pd
 
 from seasoned.errors import InputError
 from seasoned.problem import Floats, Mask
-from seasoned.surrogates.designs import check_count, spread_points
-from seasoned.surrogates.simulator import FAILURE, Simulator, succeeded
-from seasoned.surrogates.space import Space
+from seasoned.surrogates.checks import check_count
+from seasoned.surrogates.designs import spread_points
+from seasoned.surrogates.simulator import FAILURE, Simulator
+from seasoned.surrogates.space import Space, check_space
 from seasoned.surrogates.trust import distinct
+
+LEAST_RUNS = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Finding:
-    """The best run. Its outputs are the simulator's own, not a model's."""
+    """The best run of `search` or `refine`.
+
+    Attributes:
+        status: "confirmed", "feasible", or "unknown" if no run met the limits.
+        inputs: By name.
+        outputs: The simulator's own, not a model's.
+        objective: The goal's value at this run.
+        runs: A row for each call so far.
+    """
 
     status: str
     inputs: dict[str, Any]
@@ -31,16 +42,28 @@ class Finding:
 class Campaign:
     """The simulator's runs that have this space's inputs. Earlier ones, such as a journal's, count as calls."""
 
-    def __init__(self, simulator: Simulator, space: Space, calls: int, initial: int | None, seed: int) -> None:
-        if not isinstance(space, Space):
-            raise InputError(f"The space is a {type(space).__name__}. Give a Space(ranges, where).")
-        self.simulator, self.space, self.calls = simulator, space, check_count(calls, "calls")
+    def __init__(self, simulator: Simulator, space: Space, calls: int, seed: int) -> None:
+        self.simulator, self.space, self.calls = simulator, check_space(space), check_count(calls, "calls")
         self.rng = np.random.default_rng(seed)
-        count = min(calls // 3 + 1, 2 * len(space.inputs) + 2) if initial is None else check_count(initial, "initial")
-        design = spread_points(space, min(count, calls), self.rng)
         self._read()
-        self.run(design[self.is_new(design)][: max(len(design) - len(self.runs), 0)])
-        succeeded(self.runs)
+
+    def cover(self, count: int | None, check: Callable[[pd.DataFrame], object] = len) -> None:
+        """Run a design, until the ranges hold so many runs. `check` sees the first, so a misspelt name wastes few."""
+        if count is None:
+            count = max(min(self.calls // 3 + 1, 2 * len(self.space.inputs) + 2), LEAST_RUNS)
+        design = spread_points(self.space, min(check_count(count, "initial"), self.calls), self.rng)
+        design = design[self.is_new(design)][: np.clip(len(design) - self.in_ranges.sum(), 0, self.left)]
+        self.run(design[: self.simulator.workers])
+        if self.good.any():
+            check(self.table)
+        self.run(design[self.simulator.workers :])
+        if not self.good.any():
+            first = self.runs[FAILURE].iloc[0]
+            raise InputError(f"All {len(self.runs)} calls of the simulator failed (the first: {first}). Mend it.")
+
+    @property
+    def in_ranges(self) -> Mask:
+        return ((self.space.box.lower <= self.points) & (self.points <= self.space.box.upper)).all(axis=1)
 
     @property
     def left(self) -> int:
@@ -67,7 +90,5 @@ class Campaign:
             raise InputError("The simulator has runs with other inputs than this space's. Give it a new journal.")
         self.points = self.space.points(self.runs) if len(self.runs) else np.zeros((0, len(self.space.owner)))
         self.good: Mask = (self.runs[FAILURE] == "").to_numpy()
-        kinds = self.space.corners().dtypes
-        self.table = self.runs.drop(columns=FAILURE).astype(
-            kinds[kinds == "category"].to_dict() if len(self.runs) else {}
-        )
+        table = self.runs.drop(columns=FAILURE)
+        self.table = self.space.categorized(table) if len(table) else table

@@ -19,8 +19,9 @@ from seasoned.embedding.direct.goal import output_place
 from seasoned.errors import InputError
 from seasoned.predictors import Link, Network, Predictor, as_predictor
 from seasoned.problem import Floats
+from seasoned.surrogates.checks import check_chance, check_share, numbers_of
 from seasoned.surrogates.limits import Limit, Quantity, output_of
-from seasoned.surrogates.outcomes import check_chance, conformal_quantile
+from seasoned.surrogates.outcomes import conformal_quantile
 
 
 def conformal(
@@ -33,15 +34,20 @@ def conformal(
     chance: float = 0.9,
     spread: Any = None,
 ) -> Limit:
-    """The prediction plus a margin, from the errors on `rows` that the model was not fitted to.
+    """A limit that the true value keeps with the `chance`: the prediction plus a conformal margin.
 
-    With `spread`, a model of the errors' size, the margin is a multiple of what that predicts.
+    Args:
+        model: A regressor.
+        rows: Inputs that it was not fitted to.
+        values: Their true values.
+        at_most: The limit, from above.
+        at_least: The limit, from below. Give one of the two.
+        chance: With which it holds at a point like the rows.
+        spread: A model of the errors' size. The margin is then a multiple of what that predicts.
     """
     (side, end), mean = _side(at_most, at_least), _value(model)
     size = Quantity((), 1.0) if spread is None else _value(spread)
-    values, predicted = np.asarray(values, float).ravel(), mean(rows)
-    if len(values) != len(predicted) or not np.isfinite(values).all():
-        raise InputError(f"There are {len(predicted)} rows and {len(values)} values. Give a number for each row.")
+    values = numbers_of(values, len(predicted := mean(rows)))
     if np.min(sizes := size(rows)) <= 0:
         raise InputError("The spread is not above 0 in every row. Fit it with a log link, or add a constant.")
     factor = conformal_quantile(side * (values - predicted) / sizes, chance)
@@ -57,7 +63,10 @@ def quantile(
     at_least: float | None = None,
     chance: float = 0.9,
 ) -> Limit:
-    """For a model of the quantile `chance`, or `1 - chance` for `at_least`. Held-out rows calibrate it."""
+    """A limit on a model of the quantile `chance`, or of `1 - chance` for `at_least`.
+
+    Held-out `rows` and their `values` calibrate it, as in `conformal`.
+    """
     if rows is not None:
         return conformal(model, rows, values, at_most=at_most, at_least=at_least, chance=chance)
     side, end = _side(at_most, at_least)
@@ -74,7 +83,11 @@ def distribution(
     family: Any = stats.norm,
     log_scale: bool = False,
 ) -> Limit:
-    """For a model whose two outputs are the location and the scale of a SciPy `family`, or for a model of each."""
+    """A limit that holds with the `chance`, if the true value follows a SciPy `family`.
+
+    The `model` predicts its location and its scale, unless `scale` is a model of that. With `log_scale`, what is
+    predicted is the scale's logarithm.
+    """
     side, end = _side(at_most, at_least)
     both = as_predictor(model)
     second = both if scale is None else as_predictor(scale)
@@ -89,7 +102,7 @@ def distribution(
 
 
 def probability(classifier: Any, label: Any, *, chance: float = 0.9) -> Limit:
-    """The class `label` has at least this probability."""
+    """The limit that the `classifier` gives the class `label` at least this `chance`."""
     trained, text = as_predictor(classifier), f"{label!r} with a chance of {check_chance(chance):g}"
     if not trained.has_probabilities:
         raise InputError("This model gives no probabilities. Give a classifier that does.")
@@ -104,7 +117,10 @@ def probability(classifier: Any, label: Any, *, chance: float = 0.9) -> Limit:
 def votes(
     members: Any, *, at_most: float | None = None, at_least: float | None = None, label: Any = None, share: float = 0.9
 ) -> Limit:
-    """At least a share of these models, or of a forest's trees, meets the limit or gives `label` half its vote."""
+    """The limit that at least a `share` of a list of models, or of a scikit-learn forest's trees, agrees.
+
+    A regressor agrees if it keeps `at_most` or `at_least`, and a classifier if it gives `label` half its vote.
+    """
     if isinstance(members, Sequence) and not isinstance(members, str):
         models = [as_predictor(each) for each in members]
     else:
@@ -161,9 +177,7 @@ def _value(model: Any) -> Quantity:
 
 
 def _enough(kind: str, members: list[Quantity], share: float) -> Limit:
-    if not 0 < share <= 1:
-        raise InputError(f"The share is {share!r}. Give a number above 0, up to 1.")
-    needed = math.ceil(round(share * len(members), 9))
+    needed = math.ceil(round(check_share(share) * len(members), 9))
     return Limit(f"{needed} of {len(members)} {kind}", members, needed)
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from numbers import Integral
 
 import numpy as np
 import pandas as pd
@@ -13,16 +12,20 @@ from scipy.stats import qmc
 
 from seasoned.errors import InputError
 from seasoned.problem import Floats
+from seasoned.surrogates.checks import MOST_POINTS, check_count
 from seasoned.surrogates.climbing import repaired, whole_boxes
-from seasoned.surrogates.space import Space
+from seasoned.surrogates.space import Space, check_space
 from seasoned.surrogates.trust import distinct
 
-MOST_POINTS = 1_000_000
 POOL = 30  # Feasible points to choose from, for each that is needed.
 
 
 def factorial(space: Space, levels: int | Mapping[str, int] = 3) -> pd.DataFrame:
-    """Every feasible combination of all categories, and of so many evenly spaced levels of each numeric input."""
+    """Every feasible combination of all categories, and of so many evenly spaced levels of each numeric input.
+
+    `levels` is one count, or a dict of them by name. The result has a row for each point.
+    """
+    check_space(space)
     given = levels if isinstance(levels, Mapping) else dict.fromkeys(space.names, levels)
     counts = {space.identity.position(name): check_count(count, "levels") for name, count in given.items()}
     axes = []
@@ -42,11 +45,11 @@ def factorial(space: Space, levels: int | Mapping[str, int] = 3) -> pd.DataFrame
 
 
 def latin_hypercube(space: Space, count: int, seed: int = 0) -> pd.DataFrame:
-    """Points that cover each range evenly. Those that break a limit give way to feasible ones far from the others.
+    """A table of `count` points that cover each range evenly.
 
-    There are fewer only if no more distinct ones are found.
+    Those that break a limit give way to feasible ones far from the others. There are fewer only if no more are found.
     """
-    return space.table(spread_points(space, check_count(count, "count"), np.random.default_rng(seed)))
+    return check_space(space).table(spread_points(space, check_count(count, "count"), np.random.default_rng(seed)))
 
 
 def spread_points(space: Space, count: int, rng: np.random.Generator) -> Floats:
@@ -82,9 +85,3 @@ def _placed(space: Space, shares: Floats) -> Floats:
     whole = space.box.integer[firsts]
     codes = lower + shares * (upper - lower + whole)
     return space.spread(np.where(whole, np.floor(codes), codes))
-
-
-def check_count(count: int, name: str) -> int:
-    if not (isinstance(count, Integral) and 0 < count <= MOST_POINTS):
-        raise InputError(f"{name} is {count!r}. Give a whole number from 1 to {MOST_POINTS:,}.")
-    return count

@@ -16,7 +16,7 @@ from seasoned.tables import find_column, folded
 Key = Any  # A column's name, or `(name, category)` for what is 1 where the column has that category.
 Sum = dict[Key, float]  # The factor of each key, and under None the constant.
 
-MOST_DEPTH = 50
+MOST_DEPTH, MOST_LENGTH, MOST_NUMBER = 50, 100_000, 1e100
 NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 QUOTED = r"`[^`]*`|\"[^\"]*\"|'[^']*'"
 COMPARISON = r"<=|>=|=<|=>|==|≤|≥|<|>|="
@@ -75,7 +75,8 @@ def _added(first: Sum, second: Sum, factor: float = 1.0) -> Sum:
 
 def _spellings(names: Iterable[Any]) -> str:
     """A pattern for any of the names, since they may hold spaces and operators."""
-    patterns = (re.sub(r"(\\ |_)+", r"[\\s_]+", re.escape(name)) for name in sorted(map(str, names), key=len)[::-1])
+    longest_first = sorted(filter(str.strip, map(str, names)), key=len)[::-1]
+    patterns = (re.sub(r"(\\ |_)+", r"[\\s_]+", re.escape(name)) for name in longest_first)
     return rf"(?:{'|'.join(patterns) or '(?!)'})(?!\w)"
 
 
@@ -86,7 +87,9 @@ class _Parser:
         if not isinstance(text, str):
             raise InputError(f'{text!r} is not a formula. Give text, such as "a + 2 b <= 400".')
         self.text, self.table, self.at, self.depth = text, table, 0, 0
-        self.names = _spellings(name for name in table.columns if not re.fullmatch(NUMBER, name))
+        if len(text) > MOST_LENGTH:
+            self.refuse(f"it is longer than {MOST_LENGTH:,} characters. Give its limits one by one")
+        self.names = _spellings(name for name in table.columns if not re.fullmatch(NUMBER, str(name)))
 
     def refuse(self, problem: str) -> NoReturn:
         raise InputError(f"In {self.text[:200]!r}: {problem}.")
@@ -121,13 +124,14 @@ class _Parser:
         terms = self.with_columns(_added(left, right, -1))
         limit, step = -terms.pop(None, 0), 0.0
         if sign in "<>":  # Solvers know no strict limit, so it is moved by a hair.
-            step = min(1e-5 * sum(abs(total({key: factor}, self.table)).max() for key, factor in terms.items()), 0.5)
+            sizes = {key: 1 if isinstance(key, tuple) else self.table[key].abs().max() or 1 for key in terms}
+            step = min(0.5, 1e-5 * sum(abs(factor) * sizes[key] for key, factor in terms.items()))
         lower = -math.inf if "<" in sign or sign == "≤" else limit + step
         return Rule(text, terms, lower, math.inf if ">" in sign or sign == "≥" else limit - step)
 
     def with_columns(self, terms: Sum) -> Sum:
         terms = {key: factor for key, factor in terms.items() if factor}
-        if not set(terms) - {None} or not all(map(math.isfinite, terms.values())):
+        if not set(terms) - {None} or not all(abs(factor) <= MOST_NUMBER for factor in terms.values()):
             self.refuse("it depends on no column, or a number is too large. Check it")
         return terms
 
@@ -160,8 +164,10 @@ class _Parser:
                 return value
 
     def divided(self, value: Sum, divisor: Sum) -> Any:
+        if not any(divisor.values()):
+            self.refuse("it divides by 0. Check it")
         if set(divisor) == {None}:
-            return _added({}, value, 1 / divisor[None]) if divisor[None] else self.refuse("it divides by 0")
+            return _added({}, value, 1 / divisor[None])
         if sum(pd.Series(total({key: factor}, self.table)).min() for key, factor in divisor.items()) < 0:
             self.refuse("it divides by what may be negative. Multiply it out")
         return value, divisor

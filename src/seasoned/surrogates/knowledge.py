@@ -13,7 +13,7 @@ from seasoned.neural import Training, Weights, dense, mlp, new_dense, new_mlp, t
 from seasoned.neural.ops import Array, library, like, plain, relu
 from seasoned.predictors import Input, Predictor, as_predictor
 from seasoned.problem import Floats, Ints
-from seasoned.surrogates.regions import named
+from seasoned.surrogates.checks import check_count, listed, numbers_of, table_of
 from seasoned.surrogates.space import Space
 from seasoned.tables import find_column
 
@@ -33,30 +33,43 @@ def informed(
     steps: int = 800,
     seed: int = 0,
 ) -> Predictor:
-    """A ReLU network of numeric inputs, to embed like any other. It needs PyTorch to train.
+    """A ReLU network that is told what you know, as a predictor. It needs PyTorch to train.
 
-    `graph` has an edge from each input to one that depends on it. `monotone` gives 1 for an input with which the value
-    never falls, and -1 for one with which it never rises. `use` picks the ways to apply that knowledge.
+    Args:
+        rows: A table of numeric inputs.
+        values: The output in each row.
+        graph: Pairs of names: an input, and one that depends on it.
+        monotone: 1 for an input with which the value never falls, and -1 for one with which it never rises.
+        use: Some of "features" and "convolution" for the graph, and "penalty" and "augmentation" for the slopes.
+        units: Of each hidden layer.
+        steps: Of the training.
+        seed: For the first weights and the batches.
     """
-    table, values = named(rows), np.asarray(values, float).ravel()
-    space = Space.of(table)
-    if space.coded.any() or len(values) != len(table) or not np.isfinite(values).all():
-        raise InputError("Some input is no number, or some row has no value. Give numbers throughout.")
-    if set(use) - set(WAYS) or not set((monotone or {}).values()) <= {-1, 0, 1}:
-        raise InputError(f"use is {use!r}, and monotone {monotone!r}. Give some of {WAYS}, and 1 or -1 for an input.")
+    table, use, graph = table_of(rows), listed(use), [listed(edge) for edge in listed(graph)]
+    space, values = Space.of(table), numbers_of(values, len(table))
+    units = tuple(check_count(count, "units") for count in listed(units))
+    if space.coded.any():
+        raise InputError(f"{space.names[space.owner[space.coded.argmax()]]} has categories. Give numbers throughout.")
+    if set(use) - set(WAYS):
+        raise InputError(f"use is {use!r}. Give some of {', '.join(WAYS)}.")
+    if not isinstance(monotone := monotone or {}, Mapping) or any(sign not in (-1, 0, 1) for sign in monotone.values()):
+        raise InputError(f"monotone is {monotone!r}. Give a dict of 1 or -1 by name.")
+    if any(len(edge) != 2 for edge in graph):
+        raise InputError("The graph is not a list of pairs. Give one such as [('x', 'product')].")
 
     def place(name: str) -> int:
         return table.columns.get_loc(find_column(table, name))
 
     x, signs = space.points(table), np.zeros(len(space.names))
-    signs[[place(name) for name in monotone or {}]] = list((monotone or {}).values())
+    signs[[place(name) for name in monotone]] = list(monotone.values())
     edges = np.array([[place(tail), place(head)] for tail, head in graph], int).reshape(-1, 2)
-    design = _Design(
-        x.mean(axis=0), np.where(np.ptp(x, axis=0), x.std(axis=0), 1), edges, set(use) if len(edges) else set()
-    )
+    sizes = np.where(np.ptp(x, axis=0), x.std(axis=0), 1)
+    design = _Design(x.mean(axis=0), sizes, edges, set(use) if len(edges) else set())
     centre, size = values.mean(), values.std() or 1
     loss = _Loss(design, x, (values - centre) / size, signs, set(use) if signs.any() else set())
-    weights = train(design.weights(units, seed), loss, Training(steps, rate=0.02, seed=seed), "Informed")
+    weights = train(
+        design.weights(units, seed), loss, Training(check_count(steps, "steps"), rate=0.02, seed=seed), "Informed"
+    )
     torch = need_extra("torch", "neural")
 
     class Forward(torch.nn.Module):  # type: ignore[name-defined]
@@ -76,12 +89,20 @@ class _Design:
     edges: Ints
     use: set[str]
 
+    @property
+    def joined(self) -> list[int]:
+        """The inputs that are in the graph. The others have units of their own, and stay out of the pooling."""
+        return np.unique(self.edges).tolist()
+
     def weights(self, units: tuple[int, ...], seed: int) -> dict[str, Array]:
         rng, count = np.random.default_rng(seed), len(self.means)
         weights = new_mlp(rng, "dense", [count + 2 * len(self.edges) * ("features" in self.use), *units, 1])
         if "convolution" in self.use:
             weights |= new_dense(rng, "mix", 3, CHANNELS) | new_dense(rng, "node", CHANNELS, 2)
-            weights |= {"own": np.zeros((count, 2), np.float32), "pools": np.array([[0.5], [-0.1]], np.float32)}
+            weights |= {
+                "own": np.zeros((len(self.joined), 2), np.float32),
+                "pools": np.array([[0.5], [-0.1]], np.float32),
+            }
         return weights
 
     def __call__(self, weights: Weights, x: Array) -> Array:
@@ -100,6 +121,7 @@ class _Design:
         """Each node reads its own input and the means of those before and after it. The least over the nodes counts."""
         links = np.zeros((len(self.means),) * 2)
         links[*self.edges.T] = 1
+        x, links = x[:, self.joined], links[np.ix_(self.joined, self.joined)]
         means = [x @ like(x, each / np.maximum(each.sum(axis=0), 1)) for each in (links, links.T)]
         hidden = relu(dense(weights, "mix", library(x).stack([x, *means], 2)))
         scores = x[:, :, None] + 0.2 * dense(weights, "node", hidden) + weights["own"]

@@ -89,6 +89,7 @@ class Limit:
         return np.sort([member(rows, known) for member in self.members], axis=0)[self.needed - 1]
 
     def holds(self, rows: Any) -> Mask:
+        """Whether each row of inputs meets it."""
         return self.excess(rows) <= 0
 
     def require(self, model: Any, x: Any) -> Any:

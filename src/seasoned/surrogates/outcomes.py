@@ -12,6 +12,7 @@ from seasoned.errors import InputError
 from seasoned.predictors import Predictor
 from seasoned.problem import Floats, Mask
 from seasoned.solvers import Clock
+from seasoned.surrogates.checks import check_chance
 from seasoned.surrogates.limits import Quantity, output_of
 from seasoned.surrogates.models import FULL_BATCH_ROWS, MODELS, Fitter, boosted
 from seasoned.surrogates.space import Space
@@ -21,12 +22,6 @@ RANKING_ROWS = 150  # Models are ranked on as many folds as hold this many rows.
 TIE, TOLERABLE = 1.02, 1.25  # Ratios of errors: as good as the best; and worth trying if the best cannot be proved.
 LEAST_SPREAD = 0.15  # As a share of the mean error, since the optimizer also seeks where the spread is underrated.
 DOUBT = 0.5  # Deviations of the folds' predictions that are added to a margin.
-
-
-def check_chance(chance: float) -> float:
-    if not 0 < chance < 1:
-        raise InputError(f"The chance is {chance!r}. Give a number between 0 and 1, such as 0.9.")
-    return chance
 
 
 def conformal_quantile(scores: Floats, chance: float) -> float:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import pandas as pd
 
 from seasoned.errors import InputError
 from seasoned.storage import PathLike
+from seasoned.surrogates.checks import check_count, check_size, listed
 from seasoned.surrogates.choosing import Budget, chosen_study, reaching_region
 from seasoned.surrogates.formulas import is_categorical, read_rules
 from seasoned.surrogates.frontier import CURVE_POINTS, distinct_choices, trade_off_curve
@@ -52,13 +53,33 @@ def prescribe(
 ) -> Prescription:
     """Fit models of a table's outcomes, and find the inputs near its rows at which they promise the most.
 
-    The column to `maximize` or `minimize` is an outcome, as are those in `predict`. The others are inputs, and `fix`
-    gives the context. `where` has limits such as "cement + slag <= 450". Those on outcomes must hold with the `chance`.
-    `alternatives` differ by `apart` standard deviations in some input. `trade_off` is a second goal: "min cost".
+    Args:
+        table: A CSV file, a workbook or a DataFrame, with a row for each past run.
+        maximize: The outcome to raise, or a sum of columns.
+        minimize: The same, to lower it.
+        where: Limits, such as "cement + slag <= 450", or a `Limit`.
+        fix: The value of each input that is given, not chosen.
+        predict: Other outcomes.
+        decide: Columns that are inputs, even if one is the goal or looks like a result.
+        ignore: Columns to leave out.
+        categorical: Columns whose numbers are labels.
+        chance: With which a limit on outcomes must hold.
+        trust: How to stay near the rows: "distance", "clusters", "hull", "density", or None.
+        radius: How near, in standard deviations.
+        model: The name of the one model to use, such as "linear".
+        survey: Solve with every model, to compare their times.
+        alternatives: How many distinct runners-up to give.
+        apart: By how many standard deviations some input of theirs differs.
+        trade_off: A second goal, such as "min cost".
+        prove: Whether to prove the optimum.
+        time_limit: Seconds, for fitting and all solves.
+        seed: For the folds, the models and the search.
+        sheet: Of a workbook.
+        decimal: The decimal mark, where the numbers leave it open.
     """
-    _check(chance, model, alternatives, apart)
+    _check(chance, model, alternatives, apart, fix)
     started, budget = time.monotonic(), Budget.of(time_limit, prove, seed)
-    predict, decide, ignore, categorical, where = map(_listed, (predict, decide, ignore, categorical, where))
+    predict, decide, ignore, categorical, where = map(listed, (predict, decide, ignore, categorical, where))
     data = with_categories(read_table(table, sheet=sheet, decimal=decimal, text=[*ignore, *categorical]), categorical)
     goals = [Goal.of(maximize, minimize, data), *([_second_goal(trade_off, data)] if trade_off else [])]
     rules = read_rules([each for each in where if not isinstance(each, Limit)], data)
@@ -87,19 +108,16 @@ def prescribe(
     )
 
 
-def _check(chance: float, model: str | None, alternatives: int, apart: float) -> None:
+def _check(chance: float, model: str | None, alternatives: int, apart: float, fix: Any) -> None:
+    if not isinstance(fix or {}, Mapping):
+        raise InputError(f"fix is {fix!r}. Give a dict of values by column.")
     if not (isinstance(chance, Real) and 0.5 <= chance < 1):
         raise InputError(f"The chance is {chance!r}. Give a number from 0.5 to below 1, such as 0.9.")
     if model not in (None, *MODELS):
         raise InputError(f"The model is {model!r}. Give one of {', '.join(MODELS)}.")
-    if not (isinstance(alternatives, Integral) and alternatives >= 0 and isinstance(apart, Real) and 0 < apart < 1e9):
-        raise InputError(
-            f"{alternatives!r} alternatives, {apart!r} apart: give a whole number, and a distance above 0."
-        )
-
-
-def _listed(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given] * (given is not None)
+    check_count(alternatives, "alternatives", least=0)
+    if not 0 < check_size(apart, "apart") < 1e9:
+        raise InputError(f"apart is {apart!r}. Give a distance above 0, such as 1.")
 
 
 def _second_goal(text: str, table: pd.DataFrame) -> Goal:

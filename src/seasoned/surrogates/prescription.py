@@ -18,32 +18,56 @@ PICTURES = ("png", "svg", "pdf")
 
 @dataclass(frozen=True, eq=False)
 class Decision:
-    """`optimal` is proved for the fitted models, within the trust region. Only a trial can prove it for the system."""
+    """Inputs to use, and what to expect of them.
+
+    Attributes:
+        status: "optimal" is proved for the fitted models, within the trust region. The real system may differ.
+        inputs: By column.
+        predicted: Each outcome.
+        intervals: For each outcome, where the next real one should lie 90% of the time.
+        objective: The goal's predicted value.
+        bound: The models promise no more than this, as far as is proved.
+        nearest: The table's three nearest rows.
+    """
 
     status: Status
     inputs: dict[str, Any]
     predicted: dict[str, float]
     intervals: dict[str, tuple[float, float]]
     objective: float
-    bound: float | None  # Proved: the models promise no more than this.
+    bound: float | None
     nearest: pd.DataFrame = field(repr=False)
 
     def described(self, outcome: str) -> str:
         return "{:.5g} ({:.4g} to {:.4g})".format(self.predicted[outcome], *self.intervals[outcome])
 
     def as_dict(self) -> dict[str, Any]:
+        """Plain values, for JSON."""
         plain = {name: getattr(self, name) for name in Decision.__annotations__}
         return plain | {"nearest": _records(self.nearest), "nearest_rows": self.nearest.index.tolist()}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Prescription(Decision):
+    """The best `Decision`, with how it came about. `str` gives it all as text.
+
+    Attributes:
+        goal: In words.
+        binding: The limits that keep it from being better.
+        models: Each one's validation error and, if it was tried, its solve time.
+        alternatives: Distinct runners-up.
+        trade_off: The two goals' values and then the inputs, for each point.
+        seen: What the table holds for each input, in words.
+        notes: What was left out, or is doubtful.
+        seconds: Wall time.
+    """
+
     goal: str
     binding: list[str]
-    models: pd.DataFrame = field(repr=False)  # Each one's validation error and, if it was tried, its solve time.
+    models: pd.DataFrame = field(repr=False)
     alternatives: list[Decision] = field(repr=False)
-    trade_off: pd.DataFrame | None = field(repr=False)  # The two goals' values and then the inputs, for each point.
-    seen: dict[str, str] = field(repr=False)  # What the table holds for each input, in words.
+    trade_off: pd.DataFrame | None = field(repr=False)
+    seen: dict[str, str] = field(repr=False)
     notes: list[str]
     seconds: float
 

@@ -32,10 +32,8 @@ class Proposer:
         self.space, self.rng, self.exploration, self.smooth = space, rng, exploration, smooth
         self.pool = feasible_points(space, 3000, rng)
         lengths = kernels.Matern(np.ones(len(space.owner)), (0.03, 100), nu=2.5)
-        self._kernel, self._tuned = (
-            kernels.ConstantKernel(1, (0.05, 50)) * lengths + kernels.WhiteKernel(1e-3, (1e-7, 1)),
-            0,
-        )
+        self._kernel = kernels.ConstantKernel(1, (0.05, 50)) * lengths + kernels.WhiteKernel(1e-3, (1e-7, 1))
+        self._tuned = 0  # The number of runs when the kernel was last tuned.
 
     def batch(self, points: Floats, values: Floats, count: int) -> list[Floats]:
         """Up to so many new points. A failed run counts as the worst, and a pending one as a middling one."""
@@ -64,9 +62,8 @@ class Proposer:
         gaps = self._gaps(probes, points)
         mean = boosted(self.space, points, values, seed, trees=30, leaves=6, extra_trees=True)
         far = boosted(self.space, probes, gaps / (gaps.max() or 1), seed, trees=10, leaves=8, extra_trees=True)
-        return highest(output_of(mean) + output_of(far) * self.exploration, self.space.region, -np.inf, Clock(), NODES)[
-            1
-        ]
+        promise = output_of(mean) + output_of(far) * self.exploration
+        return highest(promise, self.space.region, -np.inf, Clock(), NODES)[1]
 
     def _by_process(self, points: Floats, values: Floats) -> Floats | None:
         """The greatest expected improvement under a Gaussian process, which places points finer than trees can."""

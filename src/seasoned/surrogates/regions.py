@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from seasoned.errors import InputError
-from seasoned.predictors.predictor import unnamed
 from seasoned.problem import Floats
 from seasoned.storage import PathLike
+from seasoned.surrogates.checks import check_count, check_share, check_size, table_of
 from seasoned.surrogates.space import Space
 from seasoned.surrogates.trust import Boxes, Ellipsoids, Hulls, TrustRegion, distinct, gaps
-from seasoned.tables import read_table
 
 KINDS = ("distance", "clusters", "hull", "density", "none")
 MOST_ROWS = 3000  # For a hull or a mixture. A sample's hull lies inside the whole table's.
@@ -23,22 +20,27 @@ LEAST_RADIUS = 1e-4  # A hull has no width across a relation that all rows share
 NEIGHBOUR_QUANTILE = 0.5
 
 
-def trust_region(rows: PathLike | pd.DataFrame | Floats, kind: str = "distance", **options: Any) -> TrustRegion:
-    """The region near a model's training inputs, for `restrict`. See `fitted_region` for the options."""
-    table = named(rows)
-    space = Space.of(table)
-    return fitted_region(space, space.points(table), kind, **options)
+def trust_region(
+    rows: PathLike | pd.DataFrame | Floats,
+    kind: str = "distance",
+    *,
+    radius: float | None = None,
+    clusters: int | None = None,
+    share: float = 0.9,
+    seed: int = 0,
+) -> TrustRegion:
+    """The region near a model's training inputs, in which it can be believed.
 
-
-def named(rows: Any) -> pd.DataFrame:
-    """A table, in which the columns of an array are called as a predictor calls them."""
-    if isinstance(rows, np.ndarray | list):
-        rows = pd.DataFrame(rows)
-        rows.columns = unnamed(rows.shape[1]) if isinstance(rows.columns, pd.RangeIndex) else rows.columns
-    table = read_table(rows).rename(columns=str)
-    if table.empty:
-        raise InputError("The table has no rows or no columns. Give some.")
-    return table
+    Args:
+        rows: Those inputs.
+        kind: "distance", "clusters", "hull", "density" or "none".
+        radius: In standard deviations: the distance, or what hulls are grown by.
+        clusters: How many hulls, or components of the density.
+        share: Of the rows, that the density's region holds.
+        seed: For samples and clusters.
+    """
+    space = Space.of(table := table_of(rows))
+    return fitted_region(space, space.points(table), kind, radius=radius, clusters=clusters, share=share, seed=seed)
 
 
 def fitted_region(
@@ -51,13 +53,11 @@ def fitted_region(
     share: float = 0.9,
     seed: int = 0,
 ) -> TrustRegion:
-    """`radius` is for a distance, or grows hulls. `clusters` also counts a density's components, which hold `share`."""
     if kind not in KINDS:
         raise InputError(f"The trust region is {kind!r}. Give one of {', '.join(KINDS)}.")
-    if not (radius is None or (isinstance(radius, Real) and 0 <= radius < np.inf)) or not 0 < share <= 1:
-        raise InputError(f"radius is {radius!r}, and share {share!r}. Give one of 0 or more, and one from 0 to 1.")
-    if not (clusters is None or (isinstance(clusters, Integral) and clusters > 0)):
-        raise InputError(f"clusters is {clusters!r}. Give a whole number from 1.")
+    check_size(0 if radius is None else radius, "radius")
+    check_count(1 if clusters is None else clusters, "clusters")
+    check_share(share)
     rows, deviations, rng = distinct(points), points.std(axis=0), np.random.default_rng(seed)
     # A step of a whole number, or to another category, counts as 1 at most.
     scale = np.where(space.box.integer | ~np.ptp(points, axis=0).astype(bool), np.maximum(deviations, 1), deviations)

@@ -14,10 +14,12 @@ import pandas as pd
 from seasoned.errors import InputError
 from seasoned.problem import Floats
 from seasoned.surrogates.formulas import Key, Rule, Sum, column_of, is_categorical, read_rules, read_sum, total
+from seasoned.surrogates.results import explained, unnamed_results
 from seasoned.surrogates.space import Space
 from seasoned.tables import find_column, folded, where
 from seasoned.tables.numerals import ERROR_VALUE, read_number
 
+SURE = 0.95  # Of its variance: what other inputs must explain of a limited one, for it to deserve a note.
 LEAST_ROWS, MOST_CATEGORIES, MOST_COLUMNS = 10, 50, 500
 DATE = re.compile(r"(\d{4}-\d\d-\d\d|\d\d?([./-])\d\d?\2\d{4}|\d\d?/\d\d?/\d\d)([ T].*)?")
 SERIAL = re.compile(r"(.*[\W_])?(id|no|nr|index)\.?|.*((?-i:ID|Id)|#)|(run|batch|trial|sample)([\W_]?number)?", re.I)
@@ -92,21 +94,22 @@ def assign(
     named = predicted | decided | set(pins) | set(map(column_of, keys))
     if clash := sorted(ignored & named) + sorted(predicted & (decided | set(pins))):
         raise InputError(f"{clash[0]} is given two roles. It can be predicted, an input, or ignored.")
-    if not predicted:
-        raise InputError(f"{where(table)}: no column is predicted. Name the outcomes among the columns to predict.")
     reasons = {name: _useless(column) for name, column in table.items() if name not in named | ignored}
     notes = [f"{name} is left out: {reason}." for name, reason in reasons.items() if reason]
     table = _complete(table[[name for name in table if name not in ignored and not reasons.get(name)]], notes)
+    for name in unnamed_results(table, predicted, decided | set(pins)):
+        predicted.add(name)
+        notes.append(f"{name} is taken as a result, since it follows from the inputs. If you can set it, decide it.")
+    if not predicted:
+        raise InputError(f"{where(table)}: no column is predicted. Name the outcomes among the columns to predict.")
     inputs = table.drop(columns=list(predicted))
     if not 0 < len(inputs.columns) <= MOST_COLUMNS:
         raise InputError(f"{where(table)}: {len(inputs.columns)} columns are inputs. Give 1 to {MOST_COLUMNS}.")
     outcomes = [key for key in keys if column_of(key) in predicted]
     outcomes += [name for name in table if name in predicted and name not in keys and not is_categorical(table[name])]
     learned = [rule for rule in rules if any(column_of(key) in predicted for key in rule.terms)]
-    # A result that is taken for an input misleads. Results tend to stand last, or to have a limit of their own.
-    later = table.columns[max(map(table.columns.get_loc, predicted)) + 1 :]
-    suspects = {*later, *(key for rule in rules for key in rule.terms if len(rule.terms) == 1)}
-    doubtful = [name for name in inputs if name in (suspects & named) - decided - set(pins)]
+    alone = {column_of(key) for rule in rules for key in rule.terms if len(rule.terms) == 1} - decided - set(pins)
+    doubtful = [name for name in inputs if name in alone and explained(inputs[name], inputs.drop(columns=name)) > SURE]
     notes += [f"{name} is taken as an input that you can set. If it is a result, predict it." for name in doubtful]
     space = _with_context(inputs, [rule for rule in rules if rule not in learned], pins, notes)
     points = space.points(table)

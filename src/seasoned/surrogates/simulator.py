@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -26,9 +27,14 @@ Function = Callable[[dict[str, Any]], Any]
 
 
 class Simulator:
-    """`function` takes a dict of inputs, and returns a dict of numbers or one number, which is then called `value`.
+    """Runs a function at given points, each only once. Close it, or use it in a `with` block.
 
-    A point is run once. With a `journal`, that holds across restarts, except for calls that raised an exception.
+    Args:
+        function: Takes a dict of inputs. Returns a dict of numbers, or one number, which is then called `value`.
+        workers: Calls that run at once, each in a process. None is one for each core.
+        timeout: Seconds, after which a call is killed.
+        journal: A file that keeps the runs across restarts, except those that raised an exception.
+        executor: A cluster to run them on.
     """
 
     def __init__(
@@ -40,7 +46,7 @@ class Simulator:
         journal: PathLike | None = None,
         executor: Executor | None = None,
     ) -> None:
-        if not callable(function) or not timeout > 0:
+        if not callable(function) or not (isinstance(timeout, Real) and timeout > 0):
             raise InputError("A simulator is a function of a dict of inputs, with a timeout above 0. Give those.")
         self._function, self._timeout = shipped(function, "The simulator"), timeout
         self._raised: dict[str, Any] = {}
@@ -54,6 +60,7 @@ class Simulator:
         self.close()
 
     def close(self) -> None:
+        """End the workers."""
         self._runner.__exit__()
         self._journal.close()
 
@@ -67,8 +74,13 @@ class Simulator:
         return self._table([*self._journal, *self._raised])
 
     def run(self, points: Any) -> pd.DataFrame:
-        """The runs at a table's rows, in their order."""
-        keys = [json.dumps(row, default=np.generic.item) for row in pd.DataFrame(points).to_dict("records")]
+        """The runs at a table's rows, in their order, or at one dict of inputs."""
+        is_one = isinstance(points, Mapping) and all(map(np.isscalar, points.values()))
+        try:
+            rows = pd.DataFrame([points] if is_one else points).to_dict("records")
+            keys = [json.dumps(row, default=np.generic.item) for row in rows]
+        except (TypeError, ValueError):
+            raise InputError("The points are no table of numbers and text. Give a row for each call.") from None
         new = (key for key in dict.fromkeys(keys) if key not in self._journal and key not in self._raised)
         jobs = ((key, Job(self._function, (json.loads(key),), self._timeout)) for key in new)
         for key, outcome in self._runner.run(jobs):
@@ -95,15 +107,6 @@ def opened(simulator: Simulator | Function) -> Iterator[Simulator]:
     else:
         with Simulator(simulator) as own:
             yield own
-
-
-def succeeded(runs: pd.DataFrame) -> pd.DataFrame:
-    good = runs[runs[FAILURE] == ""].drop(columns=FAILURE)
-    if good.empty:
-        raise InputError(
-            f"All {len(runs)} calls of the simulator failed (the first: {runs[FAILURE].iloc[0]}). Mend it."
-        )
-    return good.dropna(axis=1, how="all")
 
 
 def _outputs(result: Any, point: dict[str, Any]) -> dict[str, float]:

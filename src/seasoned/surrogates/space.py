@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
+from math import ceil, floor
 from typing import Any
 
 import numpy as np
@@ -16,12 +17,16 @@ from seasoned.embedding.direct.region import Region
 from seasoned.errors import InputError
 from seasoned.predictors import Input, Layer, Network, Predictor
 from seasoned.problem import Floats, Mask
+from seasoned.surrogates.checks import listed
 from seasoned.surrogates.formulas import Key, Rule, Sum, column_of, is_categorical, read_rules
 from seasoned.tables import where as place
 
 
 class Space:
-    """Each range is `(lower, upper)`, a `range` of whole numbers, a list of categories, or a value.
+    """The inputs that may be chosen.
+
+    Each of the `ranges`, by name, is `(lower, upper)`, a `range` of whole numbers, a list of categories, or a value.
+    `where` has linear limits on them, such as "2 fuel + hours <= 12".
 
     A point is a row of columns: one for each numeric input, and one that is 0 or 1 for each category.
     """
@@ -40,13 +45,12 @@ class Space:
         self.network = Network(levels, [copies])
         self.identity = Predictor(self.inputs, self.network)  # Its outputs are the columns.
         self.box = self._region([])
-        if len(
-            loose := np.flatnonzero(~np.isfinite(self.box.upper - self.box.lower) | (self.box.lower > self.box.upper))
-        ):
+        loose = np.flatnonzero(~np.isfinite(self.box.upper - self.box.lower) | (self.box.lower > self.box.upper))
+        if len(loose):
             raise InputError(f"The range of {self.names[self.owner[loose[0]]]} is empty or has no end. Correct it.")
-        self.rules: list[Rule] = []
-        for each in [where] if isinstance(where, str) else where:
-            self.rules += [each] if isinstance(each, Rule) else read_rules(each, self.corners())
+        corners = self.corners()
+        given = ([each] if isinstance(each, Rule) else read_rules(each, corners) for each in listed(where))
+        self.rules = [rule for rules in given for rule in rules]
         self.region = self._region(self.rules)
 
     @classmethod
@@ -82,6 +86,16 @@ class Space:
     def unit(self, points: Floats) -> Floats:
         return (points - self.box.lower) / self.widths
 
+    def around(self, centre: Floats, share: float) -> Space:
+        """The same limits and categories, with this share of each numeric range, as nearly around a point as fits."""
+        box, reach = self.box, share * (self.box.upper - self.box.lower) / 2
+        middle, ranges = np.clip(centre, box.lower + reach, box.upper - reach), dict(self.ranges)
+        lower, upper = np.minimum(middle - reach, centre), np.maximum(middle + reach, centre)  # Against rounding.
+        for column in np.flatnonzero(~self.coded):
+            low, high = max(lower[column], box.lower[column]), min(upper[column], box.upper[column])
+            ranges[self.keys[column]] = range(floor(low), ceil(high) + 1) if box.integer[column] else (low, high)
+        return Space(ranges, self.rules)
+
     def corners(self) -> pd.DataFrame:
         """Two rows, with the ends of each numeric range."""
         return self.table(np.where(self.coded, 0, [self.box.lower, self.box.upper]))
@@ -112,8 +126,14 @@ class Space:
         return {name: column.tolist()[0] for name, column in self.labelled(point[None]).items()}
 
     def table(self, points: Floats) -> pd.DataFrame:
-        kinds = {each.name: pd.CategoricalDtype(each.categories) for each in self.inputs if each.categories}
-        return pd.DataFrame(self.labelled(points)).astype(kinds)
+        return pd.DataFrame(self.categorized(self.labelled(points)))
+
+    def categorized(self, columns: Any) -> Any:
+        """The table or the dict of columns, changed so that each categorical input knows all its categories."""
+        for each in self.inputs:
+            if each.categories:
+                columns[each.name] = pd.Categorical(columns[each.name], each.categories)
+        return columns
 
     def factors(self, terms: Sum) -> Floats:
         """What a sum's terms on the inputs give to each column."""
@@ -175,6 +195,12 @@ class Space:
             return None
         found = result.x[:count] * units
         return np.clip(np.where(region.integer, found.round(), found), region.lower, region.upper)
+
+
+def check_space(space: Space) -> Space:
+    if not isinstance(space, Space):
+        raise InputError(f"The space is a {type(space).__name__}. Give a Space(ranges, where).")
+    return space
 
 
 def _span(given: Any) -> str:

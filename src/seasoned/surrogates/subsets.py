@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from itertools import combinations
+from collections.abc import Iterable, Iterator
+from itertools import combinations, groupby
 
 import numpy as np
 
-from seasoned.problem import Floats
+from seasoned.problem import Floats, Ints
 
 MOST_WORK = 3e6  # Subsets of one size that are tried in full.
+BATCH_ENTRIES = 50_000  # Of the matrices that are worked on at once, so that they stay in the cache.
 DEPENDENT = 1e-11  # A column of length 1 that leaves less than this, squared, lies in the span of the others.
 
 Subset = tuple[int, ...]
@@ -26,7 +27,7 @@ def best_subsets(columns: Floats, values: Floats) -> Iterator[tuple[Subset, bool
     data /= np.maximum(np.linalg.norm(data, axis=0), 1e-300)
     gram, count, best = data.T @ data, columns.shape[1], Subset()
     for size in range(1, count + 1):
-        rest = _swept(gram, best)
+        rest = _swept(gram, np.array([best], int), 0)[0]
         gains = rest[-1, :-1] ** 2 / np.where(rest.diagonal()[:-1] > DEPENDENT, rest.diagonal()[:-1], np.inf)
         if not gains.any():
             return
@@ -34,7 +35,7 @@ def best_subsets(columns: Floats, values: Floats) -> Iterator[tuple[Subset, bool
         complete = math.comb(count, size) <= MOST_WORK / size**2 or size <= 2
         while size > 1:
             starts = combinations(range(count) if complete else best, size - 2)
-            least, found = min(_with_best_pair(gram, start, complete) for start in starts)
+            least, found = min(_with_best_pair(gram, *batch) for batch in _batches(starts, count, complete))
             if not least < error - 1e-14:
                 break
             error, best = least, found
@@ -43,23 +44,37 @@ def best_subsets(columns: Floats, values: Floats) -> Iterator[tuple[Subset, bool
         yield tuple(sorted(best)), complete
 
 
-def _swept(gram: Floats, subset: Subset, first: int = 0) -> Floats:
-    """The products of what the subset leaves unexplained of each column from the `first`."""
-    chosen = list(subset)
-    across = gram[chosen, first:]
-    return gram[first:, first:] - across.T @ np.linalg.lstsq(gram[np.ix_(chosen, chosen)], across)[0]
+def _batches(starts: Iterable[Subset], count: int, later: bool) -> Iterator[tuple[Ints, int]]:
+    """Subsets, with the first column that may be added to them: any, or one that is `later` than their own."""
+
+    def first_after(subset: Subset) -> int:
+        return max(subset, default=-1) + 1 if later else 0
+
+    for first, group in groupby(sorted(starts, key=first_after), first_after):
+        if first < count - 1:
+            subsets, step = np.array(list(group), int), 1 + BATCH_ENTRIES // (count - first) ** 2
+            yield from ((subsets[at : at + step], first) for at in range(0, len(subsets), step))
 
 
-def _with_best_pair(gram: Floats, subset: Subset, later: bool) -> tuple[float, Subset]:
-    """The error after adding the best two columns, of all or of those `later` than the subset's."""
-    first = max(subset, default=-1) + 1 if later else 0
-    if first > len(gram) - 3:
-        return math.inf, subset
-    rest = _swept(gram, subset, first)
-    inner, fits, own = rest[:-1, :-1], rest[-1, :-1], rest.diagonal()[:-1]
-    areas = np.outer(own, own) - inner**2
-    usable = (areas > DEPENDENT * np.maximum.outer(own, own)) & (np.minimum.outer(own, own) > DEPENDENT)
-    halves = np.outer(fits**2, own) - np.outer(fits, fits) * inner
-    gains = (halves + halves.T) / np.where(usable, areas, np.inf)
-    pair = np.unravel_index(gains.argmax(), gains.shape)
-    return rest[-1, -1] - gains.max() if gains.any() else math.inf, (*subset, *(first + int(each) for each in pair))
+def _swept(gram: Floats, subsets: Ints, first: int) -> Floats:
+    """For each subset, the products of what it leaves unexplained of the columns from the `first`."""
+    factors, each = gram[subsets], np.arange(len(subsets))
+    for step, columns in enumerate(subsets.T):  # Cholesky's method, which passes over a column that adds nothing.
+        factors[:, step] -= np.einsum("sk,skc->sc", factors[each, :step, columns], factors[:, :step])
+        pivots = factors[each, step, columns]
+        factors[:, step] /= np.sqrt(np.where(pivots > DEPENDENT, pivots, np.inf))[:, None]
+    return gram[first:, first:] - factors[:, :, first:].swapaxes(1, 2) @ factors[:, :, first:]
+
+
+def _with_best_pair(gram: Floats, subsets: Ints, first: int) -> tuple[float, Subset]:
+    """The least error that two more columns give any of the subsets, and that larger subset."""
+    rest = _swept(gram, subsets, first)
+    own = rest.diagonal(axis1=1, axis2=2)[:, :-1]
+    scales = np.where(own > DEPENDENT, own, np.inf) ** -0.5
+    alone, alike = rest[:, -1, :-1] * scales, rest[:, :-1, :-1] * scales[:, :, None] * scales[:, None]
+    apart = (1 - alike**2) * own[:, None]  # What the one leaves of the other.
+    usable = (apart > DEPENDENT) & (own[:, :, None] > DEPENDENT)
+    added = (alone[:, None] - alone[:, :, None] * alike) ** 2 * own[:, None] / np.maximum(apart, DEPENDENT)
+    errors = np.where(usable, (rest[:, -1, -1:] - alone**2)[:, :, None] - added, np.inf)
+    which, *pair = np.unravel_index(errors.argmin(), errors.shape)
+    return float(errors.min()), (*subsets[which].tolist(), *(first + int(each) for each in pair))

@@ -26,17 +26,18 @@ TANGENT_STEP = 0.5
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TrustRegion:
-    """This one trusts every point. Distances count in `scale`, which is about each column's standard deviation."""
+    """The inputs at which a model can be believed, as `trust_region` gives them. The base class trusts every point."""
 
     space: Space
     rows: Floats
-    scale: Floats
+    scale: Floats  # What distances count in: about each column's standard deviation.
     radius: float = np.inf  # If finite, the region holds all points whose every column is this near to one row's.
 
     def __repr__(self) -> str:
         return f"<TrustRegion: {type(self).__name__} of {len(self.rows)} rows>"
 
     def contains(self, rows: Any) -> Mask:
+        """Whether each row of inputs lies inside."""
         return self.excess(self.space.points(rows)) <= TOLERANCE
 
     def restrict(self, model: Any, x: Any) -> Any:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import difflib
+import json
 import re
 import unicodedata
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from seasoned.errors import InputError
 from seasoned.storage import PathLike
 from seasoned.tables.grids import Grid, address, read_grid
-from seasoned.tables.layout import locate
+from seasoned.tables.layout import locate, names_of
 from seasoned.tables.numerals import NUMERALS, Floats, read_column
 
 if TYPE_CHECKING:
@@ -25,12 +26,18 @@ def read_table(
     *,
     sheet: str | None = None,
     decimal: str | None = None,
-    text: Collection[str] = (),
+    text: Collection[str] | Callable[[Any], object] = (),
     missing: Collection[str] = (),
 ) -> pd.DataFrame:
     """A file's table, indexed by its row numbers, or a copy of a DataFrame whose columns of text are typed likewise.
 
-    A column that is mostly numbers has to be all numbers, unless `text` names it or `missing` lists its other words.
+    Args:
+        source: The path of a CSV file or a workbook, a `Grid`, or a DataFrame.
+        sheet: The sheet of a workbook. By default, the fullest.
+        decimal: "." or ",", where the numbers leave it open.
+        text: The columns to keep as text, or a function that tells them by name. Any other column that is mostly
+            numbers has to be all numbers.
+        missing: More words that stand for a missing number, such as "timeout".
     """
     import pandas as pd
 
@@ -38,7 +45,7 @@ def read_table(
         raise InputError(f"{decimal!r} is no decimal mark. Give a point or a comma.")
     separator: str | None = ","
     if isinstance(source, pd.DataFrame):
-        table = source.copy()
+        table = source
     else:
         grid = source if isinstance(source, Grid) else read_grid(source, sheet)
         table, separator = _framed(grid), grid.separator
@@ -46,7 +53,7 @@ def read_table(
         raise InputError(
             f"{where(table)}: two columns are named {table.columns[table.columns.duplicated()][0]}. Rename one."
         )
-    kept = {find_column(table, name) for name in text}
+    kept = set(filter(text, table)) if callable(text) else {find_column(table, name) for name in _several(text)}
     cells = {
         name: (column if column.dtype == object else column.astype(object)).to_numpy(na_value="")
         for name, column in table.items()
@@ -54,28 +61,27 @@ def read_table(
     }
     if isinstance(source, pd.DataFrame):
         cells = {name: np.array([str(cell).strip() for cell in column], object) for name, column in cells.items()}
-    marks, missing = [decimal] if decimal else list(NUMERALS), {mark.casefold() for mark in missing}
+    marks, missing = [decimal] if decimal else list(NUMERALS), {mark.casefold() for mark in _several(missing)}
     readings = {name: _readings(table, name, cells[name], marks, missing) for name in cells if name not in kept}
     # A workbook's real numbers say nothing of how its author writes those that are stored as text.
     evident = {mark for options in readings.values() if separator and len(options) == 1 for mark in options}
-    for name, column in cells.items():
+    typed = []
+    for name, column in table.items():
         if options := readings.get(name):
-            values = _chosen(table, name, column, options, evident, separator)
-            whole = (np.abs(values) < 2**53).all() and (values % 1 == 0).all()
-            table[name] = values.astype(np.int64) if whole else values
-        elif name not in kept and {cell.lower() for cell in set(column)} <= {"true", "false"}:
-            table[name] = [cell.lower() == "true" for cell in column]
+            typed.append(_whole_if_all(_chosen(table, name, cells[name], options, evident, separator)))
         else:
-            table[name] = pd.array(np.where(column == "", None, column), "str")
-    return table
+            typed.append(_words(cells[name], name in kept) if name in cells else column.array)
+    result = pd.DataFrame(dict(enumerate(typed)), table.index).set_axis(table.columns, axis=1)
+    result.attrs = table.attrs
+    return result
 
 
 def where(table: pd.DataFrame, row: Any = None, column: Hashable = None) -> str:
     """How a message begins that is about a table, or about the cell with this index label and column name."""
-    name, places = table.attrs.get("source", "The table"), table.attrs.get("places", {})
+    name = table.attrs.get("source", "The table")
     if row is None:
         return name
-    if column in places and table.index.name == "row":
+    if column in (places := json.loads(table.attrs.get("places", "{}"))) and table.index.name == "row":
         return f"{name}, cell {address(row - 1, places[column])}"
     return f"{name}, row {row}"
 
@@ -87,12 +93,17 @@ def folded(name: object) -> str:
 
 def find_column(table: pd.DataFrame, name: Hashable) -> Any:
     """The column that someone means by this name, whatever its letter case, spacing, or unit in brackets."""
-    names: Iterable[Any] = table.columns
-    for key in (str, folded, lambda other: re.sub(r"[(\[].*[)\]]$", "", folded(other))):
-        if len(found := [other for other in names if key(other) == key(name)]) == 1:
-            return found[0]
-    listed = list(map(str, names))
-    close = list(map(str, found)) or difflib.get_close_matches(str(name), listed, 1)
+    listed, found = list(map(str, table.columns.tolist())), list[str]()
+    if listed.count(str(name)) == 1:
+        return table.columns[listed.index(str(name))]
+    others = json.loads(table.attrs.get("other names", "{}"))
+    for spelled in listed, [others.get(each, "") for each in listed]:
+        for key in folded, lambda other: re.sub(r"[(\[][^(\[]*[)\]]$", "", folded(other)):
+            wanted = key(name)
+            if len(places := [at for at, each in enumerate(spelled) if each and key(each) == wanted]) == 1:
+                return table.columns[places[0]]
+            found = found or [listed[at] for at in places[:40]]
+    close = found or difflib.get_close_matches(str(name)[:200], listed, 1)
     hint = f"Did you mean {' or '.join(close)}?" if close else f"Choose from {', '.join(listed[:40])}."
     raise InputError(f"{where(table)}: no column is named {name!r}. {hint}")
 
@@ -101,10 +112,29 @@ def _framed(grid: Grid) -> pd.DataFrame:
     import pandas as pd
 
     header, rows, columns = locate(grid)
-    names = [" ".join(grid.cells[header, column].split()) or f"Unnamed: {column}" for column in columns]
+    names, others = names_of(grid, header, rows[0], columns)
     table = pd.DataFrame(grid.cells[np.ix_(rows, columns)], pd.Index(rows + 1, name="row"), names, dtype=object)
-    table.attrs = {"source": grid.name, "places": dict(zip(names, columns.tolist(), strict=True))}
+    # As JSON, since pandas makes a deep copy of these for each column that it hands out.
+    kept = {"places": columns.tolist(), "other names": others}
+    table.attrs = {key: json.dumps(dict(zip(names, values, strict=True))) for key, values in kept.items()}
+    table.attrs["source"] = grid.name
     return table
+
+
+def _several(given: Iterable[str]) -> Iterable[str]:
+    return [given] if isinstance(given, str) else given
+
+
+def _whole_if_all(values: Floats) -> Any:
+    return values.astype(np.int64) if (np.abs(values) < 2**53).all() and (values % 1 == 0).all() else values
+
+
+def _words(cells: Any, verbatim: bool) -> Any:
+    import pandas as pd
+
+    if not verbatim and {cell.lower() for cell in set(cells)} <= {"true", "false"}:
+        return np.array([cell.lower() == "true" for cell in cells], bool)
+    return pd.array(np.where(cells == "", None, cells), "str")
 
 
 def _readings(

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import logging
 import re
+from collections import Counter
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seasoned.errors import InputError
 from seasoned.tables.grids import Grid
-from seasoned.tables.numerals import NUMERALS, is_number, read_column
+from seasoned.tables.numerals import NUMERALS, is_number, read_column, read_number
 
 logger = logging.getLogger("seasoned")
 
@@ -22,7 +23,11 @@ STATISTIC = re.compile(
 )
 NAMES_TOO = ("max", "min", "sd", "std", "count")
 TOTAL = re.compile(r"\b((sub-?)?totals?|sum|(zwischen)?summe|gesamt)\b", re.IGNORECASE)
-UNIT = re.compile(r"|-|[(\[].*[)\]]")
+NO_NAME = re.compile(r"|-|[(\[].*[)\]]")
+UNIT = re.compile(
+    rf"{NO_NAME.pattern}|.{{1,3}}|\S*[/%°²³^$€£]\S*|in \S+|(day|hour|week|month|year|second|minute|tonne|unit)s?|count",
+    re.IGNORECASE,
+)
 
 
 def locate(grid: Grid) -> tuple[int, NDArray[np.intp], NDArray[np.intp]]:
@@ -46,12 +51,30 @@ def locate(grid: Grid) -> tuple[int, NDArray[np.intp], NDArray[np.intp]]:
     for row in (footer := _footer(cells, rows)):
         logger.info("%s: row %d is left out, as a total or a note.", grid.name, row + 1)
     rows = rows[: len(rows) - len(footer)]
-    if len(rows) > 1 and _is_units(cells[rows[0]], cells[rows[1]]):
-        logger.info("%s: row %d is left out, as a row of units.", grid.name, rows[0] + 1)
+    if len(rows) > 1 and _is_second_header(cells[rows[0]], cells[rows[1:][:TOP_ROWS]]):
+        if _is_units(cells[rows[0]]):
+            logger.info("%s: row %d is left out, as a row of units.", grid.name, rows[0] + 1)
+        else:
+            logger.info("%s: the names are those of row %d, the header's second.", grid.name, rows[0] + 1)
+            header = int(rows[0])
         rows = rows[1:]
     if not len(rows):
         raise InputError(f"{grid.name}: no rows below the header in row {header + 1}. Save it again with its rows.")
     return header, rows, columns
+
+
+def names_of(grid: Grid, header: int, first: int, columns: NDArray[np.intp]) -> tuple[list[str], list[str]]:
+    """Each column's name, and what the header's other row calls it. Both together name those that would be alike."""
+    other = header + 1 if header + 1 < first and grid.cells[header + 1].any() else max(header - 1, 0)
+    own, others = ([" ".join(cell.split()) for cell in grid.cells[row, columns]] for row in (header, other))
+    if other == header or sum(map(bool, others)) < 2:  # A title names no column.
+        others = [""] * len(own)
+    counts, group, names = Counter(own), "", []
+    for name, also, column in zip(own, others, columns, strict=True):
+        group = also or (group if other < header else "")  # A label above a group stands over its first column.
+        both = [group, name] if other < header else [name, group]
+        names.append((name if name and counts[name] == 1 else " ".join(both).strip()) or f"Unnamed: {column}")
+    return names, others
 
 
 def _header(grid: Grid, filled: NDArray[np.bool_], top: NDArray[np.intp]) -> int:
@@ -115,9 +138,15 @@ def _is_footer(row: NDArray[np.object_], above: NDArray[np.object_]) -> bool:
     return is_note or bool(is_summary and len(words) > 1 and all(map(is_number, words[1:])))
 
 
-def _is_units(row: NDArray[np.object_], below: NDArray[np.object_]) -> bool:
-    """Words above numbers, and nothing but brackets above words."""
-    numeric = list(map(is_number, below))
-    words = [cell for cell, number in zip(row, numeric, strict=True) if number and cell]
-    above_text = (cell for cell, number in zip(row, numeric, strict=True) if not number)
-    return bool(words) and not any(map(is_number, row)) and all(map(UNIT.fullmatch, above_text))
+def _is_second_header(row: NDArray[np.object_], below: NDArray[np.object_]) -> bool:
+    """Words above numbers. Above words it has brackets, or, if more numbers are named, what those do not repeat."""
+    numeric = np.array(list(map(is_number, below[0])), bool)
+    words = sum(read_number(cell, ".") is None for cell in row[numeric])  # A mark such as n/a is no word.
+    labels = [column for column in np.flatnonzero(~numeric) if not NO_NAME.fullmatch(row[column])]
+    if not words or any(map(is_number, row)):
+        return False
+    return not labels or (len(set(row[numeric])) > 1 < words and not (below[:, labels] == row[labels]).any())
+
+
+def _is_units(row: NDArray[np.object_]) -> bool:
+    return sum(bool(UNIT.fullmatch(cell)) for cell in row) > len(row) / 2

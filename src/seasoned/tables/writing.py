@@ -38,7 +38,7 @@ def write_table(path: PathLike, table: Iterable[Iterable[Any]], *, marked: Marks
         else:
             text = io.StringIO()
             csv.writer(text).writerows(map(_inert, row) for row in rows)
-            file.write(text.getvalue().encode("utf-8-sig"))  # Without the mark, Excel garbles accents.
+            file.write(text.getvalue().encode("utf-8-sig", "replace"))  # Without the mark, Excel garbles accents.
 
 
 def _plain(value: Any) -> Any:
@@ -50,7 +50,8 @@ def _plain(value: Any) -> Any:
 
 
 def _inert(value: Any) -> Any:
-    runs = isinstance(value, str) and re.match(rf"\s*{FORMULA_START}(?![\d.]*$)", value)
+    """A dash, or a negative number that is given as text, runs nothing."""
+    runs = isinstance(value, str) and re.match(rf"\s*(?!-[\d.]*$){FORMULA_START}", value)
     return f"'{value.lstrip()}" if runs else value
 
 
