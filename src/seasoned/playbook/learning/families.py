@@ -46,6 +46,7 @@ def learn_each(
         logger.info("Family %d of %d: models like %s", number + 1, len(families), family[0].problem.name)
         runner.journal, now = journal.section(f"family {number}"), time.monotonic()
         workshop = Workshop(runner, max(end - now, 0) / (len(families) - number), now, len(families))
+        workshop.resume()
         try:
             playbooks.append(learn(family, workshop))
         except InputError as error:

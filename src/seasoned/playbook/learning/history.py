@@ -70,6 +70,7 @@ def read_sample(sources: list[Source], wanted: Sequence[int], workshop: Workshop
         remedy = "Give five or more" if workshop.left else "Give a larger budget"
         raise InputError(f"Only {len(sample)} different models could be read, which is too few. {remedy}.{cause}")
     runner.journal["sample"] = [_stamp(sources[order[place]]) for place in places]
+    workshop.resume()
     # The first reads of a worker include its imports.
     rate = float(np.median([instance.reading / (instance.problem.num_nonzeros + 1000) for instance in sample]))
     for instance in sample:

@@ -19,9 +19,13 @@ class Workshop:
         self.runner, self.budget, self.shares = runner, budget, shares
         self.notes: list[str] = []
         self.reserve = 0.0  # Seconds that are kept for a later stage, and that no job can take.
-        # The clock goes on from where an interrupted run left it. But the new run reads and fits again,
-        # and must still have time to measure what it has found.
-        self._origin = started - min(runner.journal.get("spent", 0.0), 0.6 * budget)
+        self._origin = started
+        # A run that goes on from a journal fits again, and must still have time to measure what it has found.
+        self._spent_earlier = min(runner.journal.get("spent", 0.0), 0.6 * budget)
+
+    def resume(self) -> None:
+        """Move the clock on to where an interrupted run left it, once the history has been read again."""
+        self._origin -= max(self._spent_earlier - self.spent, 0)
 
     @property
     def spent(self) -> float:
@@ -33,7 +37,7 @@ class Workshop:
 
     def job(self, function: Callable[..., Any], *arguments: Any, seconds: float, key: str | None = None) -> Job:
         """A job that should take `seconds` at most, and is killed if it hangs or would overrun the budget."""
-        self.runner.journal["spent"] = self.spent
+        self.runner.journal["spent"] = max(self.spent, self._spent_earlier)
         # Solvers look at the clock only now and then, and a new worker first imports them.
         grace = min(max(0.05 * self.budget, 5), 30)
         timeout = min(1.2 * seconds + grace, self.left + 0.03 * self.budget + 0.1)
