@@ -172,7 +172,7 @@ def test_a_new_process_answers_without_pytorch_or_pandas(tmp_path, problem):
     script = "import sys; sys.modules.update(torch=None, pandas=None); from seasoned.cli import main; main()"
     words = [sys.executable, "-c", script, "heuristic", "run", problem, "ring.txt"]
     done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
-    assert done.stdout.startswith(f"objective {expected}, "), done.stderr
+    assert done.stdout.startswith(f"ring.txt: objective {expected}, "), done.stderr
 
 
 def test_a_policy_of_format_1_opens_and_runs():

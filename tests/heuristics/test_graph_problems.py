@@ -89,7 +89,7 @@ def test_a_tour_keeps_to_the_edges_of_a_sparse_graph():
     graph = nx.dodecahedral_graph()
     tour = heuristics.run("tsp", graph).solution
     assert all(graph.has_edge(a, b) for a, b in zip(tour, np.roll(tour, 1), strict=True))
-    with pytest.raises(InputError, match="No tour along the graph's own edges"):
+    with pytest.raises(InputError, match="No tour along the graph's edges"):
         heuristics.run("tsp", nx.disjoint_union(nx.cycle_graph(3), nx.cycle_graph(3)))
 
 

@@ -72,6 +72,11 @@ def test_objects_and_their_writers_give_the_same_graph(tmp_path):
         ("4 2\n0 1\n1 3\n", [1]),
         ("4 2\n1 2\n2 3\n", [2]),
         ("source target\nann bo\nbo cy\n", ["bo"]),
+        ("Who knows whom\nsource target\nann bo\nbo cy\n", ["bo"]),
+        ("a start\nstart end\nstart b\n", ["start"]),
+        ("Java C#\nC# C # a note\n", ["C#"]),
+        ("007 1\n007 2\n7 1\n7 2\n007 3\n7 4\n", ["007", 7]),
+        ("007 001\n007 002\n007 003\n", [7]),
         ("9007199254740993 1\n9007199254740993 2\n", [9007199254740993]),
         ("p edge 3 2\nn 2 5\ne 1 2\ne 2 3\n", [1, 3]),
         ("p edge 3 2\ne 1 1\ne 1 2\n", [1]),
@@ -125,7 +130,10 @@ def tsplib(metric, section, size=3, form=""):
         ("1 2\n2 x\n3 4\n", 2, "x is not the number of a vertex"),
         ("1 2\n2 3.5\n3 4\n", 2, "3.5"),
         ("weight source target\n5 1 2\n7 2 3\n", 1, "columns are not two vertices"),
-        ("x y\n1 2\n2 3\n3 1\n", 1, "columns are not two vertices"),
+        ("boy girl\nann bo\nbo cy\n", 1, "may be a header or an edge"),
+        ("boy girl strength\nann bo 1\nbo cy 2\n", 1, "may be a header or an edge"),
+        ("My friends\nsource target\nann bo\n", 1, "may be a header or an edge"),
+        ("1 2 {'weight': 1}\n2 3 {'weight': 2\n3 4 {}\n", 2, "fields"),
         ("1 2 1\n2 3\n3 4 1\n", 2, "fields"),
         ("1 2 1\n2 3 0,5\n3 4 1\n", 2, "fields"),
         (tsplib("EUC_2D", "1 0 0\n2 1 x\n3 2 2"), 8, "x is not a finite number"),
@@ -150,6 +158,7 @@ def test_a_malformed_file_is_refused_with_its_line(tmp_path, text, line, cause):
     [
         ("max-cut", "nowhere.txt", "nowhere.txt: cannot be read"),
         ("max-cut", 7, "no graph"),
+        ("max-cut", pd.DataFrame({"x": [1, 2, 3], "y": [2, 3, 1]}), "hold points"),
         ("max-cut", [(1, 2, 3, 4)], "no graph"),
         ("max-cut", [(1, 2, math.nan)], "not finite"),
         ("max-cut", scipy.sparse.eye_array(2, 3), "shape"),
@@ -225,6 +234,36 @@ def test_a_tour_from_a_table_of_points_or_a_list_of_distances(tmp_path):
     answer = heuristics.run("tsp", written(tmp_path, "City,X,Y\nA a,0,0\nB,3,4\nC,3,0\nD,0,4\n", "stops.csv"))
     assert answer.objective == 14 and answer.solution[::2] == ["A a", "B"]
     assert heuristics.run("tsp", [(1, 2, 5), (2, 3, 6), (1, 3, 7)]).objective == 18
+
+
+@pytest.mark.parametrize(
+    ("text", "tour"),
+    [
+        ("0 0\n3 4\n3 0\n0 4\n", [1, 2]),
+        ("-1.5,0\n1.5,4\n1.5,0\n-1.5,4\n", [1, 2]),
+        ("4\n0 0\n3 4\n3 0\n0 4\n", [1, 2]),
+        ("0 0 0\n1 3 4\n2 3 0\n3 0 4\n", [0, 1]),
+        ("Our stops\n\nName Y X\nA 0 0\nB 3 4\nC 3 0\nD 0 4\n", ["A", "B"]),
+        ("1 3 3\n3 2 4\n2 4 3\n4 1 4\n1 2 5\n", [1, 2]),
+    ],
+)
+def test_a_tour_from_a_plain_list(tmp_path, text, tour):
+    answer = heuristics.run("tsp", written(tmp_path, text), method="classical")
+    assert answer.objective == 14 and answer.solution[::2] == tour
+
+
+def test_pairs_that_may_be_points_or_edges_need_a_header_or_a_telling_name(tmp_path):
+    pairs = "1 2\n2 3\n3 4\n4 1\n"
+    with pytest.raises(InputError, match="line 1: these pairs may be points or edges"):
+        heuristics.run("tsp", written(tmp_path, pairs))
+    assert heuristics.run("tsp", written(tmp_path, "source target\n" + pairs)).objective == 4
+    assert heuristics.run("tsp", written(tmp_path, pairs, "ring.edges")).objective == 4
+    assert heuristics.run("tsp", written(tmp_path, "x y\n" + pairs)).objective == pytest.approx(8**0.5 + 2 * 10**0.5)
+
+
+def test_a_table_names_its_vertices_as_a_list_does(tmp_path):
+    graph = as_graph(written(tmp_path, "source,target\n007,7\n7,hub\n8,7\n9,7\n", "edges.csv"))
+    assert graph.labels == ["007", 7, "hub", 8, 9] and graph.links.degrees.tolist() == [1, 4, 1, 1, 1]
 
 
 def test_a_piece_is_a_connected_subgraph_with_its_weights():

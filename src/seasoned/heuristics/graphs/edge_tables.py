@@ -8,6 +8,7 @@ import numpy as np
 
 from seasoned.errors import InputError
 from seasoned.heuristics.graphs.cities import EXACT, Cities
+from seasoned.heuristics.graphs.fields import numbered
 from seasoned.heuristics.graphs.graph import Graph
 from seasoned.problem import Floats
 
@@ -17,11 +18,12 @@ WEIGHTS = ("weight", "w", "distance", "length", "cost", "value")
 
 
 def from_table(source: Any) -> Graph | Cities:
+    """Edges if the header names both their ends, and otherwise points."""
     import pandas as pd
 
     from seasoned.tables import folded, read_table, where
 
-    table = read_table(source)
+    table = read_table(source, text=lambda name: folded(name) in TAILS + HEADS)
     table = table[[name for name in table if not str(name).startswith("Unnamed: ")]]
 
     def named(names: tuple[str, ...]) -> list[Any]:
@@ -44,6 +46,7 @@ def from_table(source: Any) -> Graph | Cities:
     others = [name for name in table.select_dtypes("number") if name not in ends and folded(name) != "id"]
     if others and not named(WEIGHTS):
         raise InputError(f"{where(table)}: {others[0]} may be the edges' weight. Name it weight, or remove it.")
-    numbers, labels = pd.factorize(filled(ends).ravel())
+    codes, names = pd.factorize(filled(ends).ravel())
+    labels, places = numbered(names.tolist())
     weights: Floats | int = filled(named(WEIGHTS), True)[:, 0] if named(WEIGHTS) else 1
-    return Graph(len(labels), numbers[::2], numbers[1::2], weights, labels=labels.tolist())
+    return Graph(len(labels), places[codes[::2]], places[codes[1::2]], weights, labels=labels)

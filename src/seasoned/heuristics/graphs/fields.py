@@ -1,6 +1,10 @@
-"""The numbers among the words of a graph file, each refused with its line."""
+"""The numbers and names among the words of a graph file, each refused with its line."""
 
 from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +13,8 @@ from seasoned.problem import Floats, Ints, Mask
 from seasoned.problem.files.numerals import numbers
 from seasoned.problem.files.streams import FormatError
 from seasoned.problem.files.words import Text, shown
+
+WHOLE = re.compile(r"(-?[0-9]{1,100})(?:\.0*)?")
 
 
 def refuse_any(text: Text, words: Ints, wrong: Mask, cause: str, remedy: str = "Correct it") -> None:
@@ -38,3 +44,21 @@ def columns(text: Text, lines: Ints, widths: tuple[int, ...], form: str, skip: I
     cause = f"this line has more or fewer than {width} fields"
     refuse_any(text, text.heads[lines], counts != width, cause, f"Write each as {form}")
     return (text.heads[lines] + skip)[:, None] + np.arange(width)
+
+
+def labels_of(names: Sequence[Any]) -> list[Any]:
+    """Whole numbers in text as numbers. But where 007 and 7 both stand, they are two things, and 007 stays text."""
+    digits = [found[1] if isinstance(name, str) and (found := WHOLE.fullmatch(name)) else None for name in names]
+    spellings = {each for each in digits if each}
+    padding_counts = len({*map(int, spellings)}) < len(spellings)
+    return [
+        int(each) if each and not (padding_counts and each != str(int(each))) else name
+        for name, each in zip(names, digits, strict=True)
+    ]
+
+
+def numbered(names: Sequence[Any]) -> tuple[list[Any], Ints]:
+    """The distinct labels that these names stand for, and the place of each name among them."""
+    places: dict[Any, int] = {}
+    found = np.array([places.setdefault(label, len(places)) for label in labels_of(names)], np.intp)
+    return list(places), found

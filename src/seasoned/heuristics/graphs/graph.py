@@ -45,7 +45,11 @@ class Links(NamedTuple):
 
 
 class Graph:
-    """Vertices 0 to `size - 1`, with a cost and a label each, and an edge from each tail to its head."""
+    """An undirected graph on the vertices 0 to `size - 1`, with an edge between each tail and its head.
+
+    `weights` are the edges' and `costs` the vertices': one number each, or one for all. `labels` name the vertices in
+    an answer. `as_graph` makes one from other forms.
+    """
 
     def __init__(
         self,
@@ -69,6 +73,8 @@ class Graph:
             raise InputError("The graph has a weight that is missing or not finite. Give it a number.")
         self.size, (self.tails, self.heads) = int(size), ends.astype(np.intp)
         self.labels = range(size) if labels is None else labels
+        if len(self.labels) != size:
+            raise InputError(f"The graph has {size} vertices and {len(self.labels)} labels. Give one a vertex.")
 
     @cached_property
     def links(self) -> Links:
@@ -82,6 +88,7 @@ class Graph:
         return Links(starts, pairs % max(self.size, 1), (forth + back) / (2 if mirrored else 1))
 
     def named(self, vertices: Ints) -> list[Any]:
+        """The labels of these vertices."""
         return [self.labels[vertex] for vertex in vertices.tolist()]
 
     def among(self, vertices: Ints) -> Graph:

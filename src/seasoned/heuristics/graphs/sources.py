@@ -13,15 +13,18 @@ import numpy as np
 
 from seasoned.errors import InputError
 from seasoned.heuristics.graphs.cities import EXACT, MATRIX, Cities, check_matrix_size
-from seasoned.heuristics.graphs.edge_files import parse_edges
+from seasoned.heuristics.graphs.edge_files import parse_list
 from seasoned.heuristics.graphs.edge_tables import from_table
 from seasoned.heuristics.graphs.graph import Graph
+from seasoned.heuristics.graphs.point_files import could_carry_a_tour
 from seasoned.heuristics.graphs.tsplib import TSPLIB, parse_tsplib
-from seasoned.problem.files.streams import FormatError, chunks, reading
+from seasoned.problem.files.streams import FormatError, chunks, extensions, reading
 
 TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
-LISTS = (".txt", ".edges", ".edgelist", ".el")  # An empty one is an empty graph. In other formats it is a lost file.
-BARE_NUMBERS = re.compile(rb"(\xef\xbb\xbf)?\s*\d[-+\d.,;eE \t]*([\r\n]|\Z)")
+EDGE_LISTS = (".edges", ".edgelist", ".el")
+LISTS = (*EDGE_LISTS, ".txt")  # An empty one is an empty graph. In other formats it is a lost file.
+FORMATS = (*LISTS, ".tsp", ".clq", ".col", ".dimacs", ".gr", ".mc", ".mtx")  # What is looked for in a zip archive.
+BARE_NUMBERS = re.compile(rb"(\xef\xbb\xbf)?\s*-?\d[-+\d.,;eE \t]*([\r\n]|\Z)")
 MAX_BYTES = 1 << 30
 SORTS = "Give a path, a NetworkX graph, a matrix, a list of edges, or for a tour an array of points"
 
@@ -38,11 +41,20 @@ def naming(source: Any) -> Iterator[None]:
 
 
 def as_graph(source: Any) -> Graph:
-    """The graph of a file, a NetworkX graph, a matrix, a table, or edges `(u, v)` or `(u, v, weight)`."""
-    found = _interpreted(source)
+    """Read a `Graph` from a file, a NetworkX graph, a matrix, a table, or edges `(u, v)` or `(u, v, weight)`.
+
+    Its vertices are numbered from 0, and its `labels` are their names in the source.
+    """
+    with naming(source):
+        return _graph_of(_interpreted(source))
+
+
+def _graph_of(found: Any) -> Graph:
     if isinstance(found, Graph):
         return found
     if isinstance(found, Cities):
+        if found.metric == EXACT:
+            raise InputError("The columns x and y hold points, as for a tour. Call an edge's ends source and target.")
         check_matrix_size(found.size)
         tails, heads = np.triu_indices(found.size, 1)
         return Graph(found.size, found.given[tails], found.given[heads], found.between(tails, heads), 1, found.labels)
@@ -53,12 +65,12 @@ def as_graph(source: Any) -> Graph:
         edges = found.tolist() if isinstance(found, np.ndarray) else found
         return _numbered({}, [(u, v, w) for u, v, w in ((*edge, 1) if len(edge) == 2 else edge for edge in edges)])
     except (TypeError, ValueError) as error:
-        raise InputError(f"This {type(source).__name__} is no graph ({error}). {SORTS}.") from None
+        raise InputError(f"This {type(found).__name__} is no graph ({error}). {SORTS}.") from None
 
 
 def as_cities(source: Any) -> Cities:
     """As `as_graph`, with weights for distances, but rows of two or three numbers are points."""
-    found = _interpreted(source)
+    found = _interpreted(source, for_tour=True)
     if isinstance(found, Cities):
         return found
     if isinstance(found, Graph):
@@ -66,21 +78,21 @@ def as_cities(source: Any) -> Cities:
     try:
         array = np.array(found, float)
     except (TypeError, ValueError):
-        return _distances(as_graph(found))
+        return _distances(_graph_of(found))
     if array.ndim == 2 and _is_matrix(array):
         np.fill_diagonal(array, 0)
         return Cities(array, MATRIX)
     if array.size and (array.ndim != 2 or array.shape[1] > 3):
         raise InputError(f"An array of shape {array.shape} holds neither points nor all their distances. {SORTS}.")
-    if array.ndim == 2 and array.shape[1] == 3 and _could_carry_a_tour(array[:, :2]):
-        return _distances(as_graph(found))
+    if array.ndim == 2 and array.shape[1] == 3 and could_carry_a_tour(array[:, :2]):
+        return _distances(_graph_of(found))
     return Cities(array, EXACT)
 
 
-def _interpreted(source: Any) -> Any:
+def _interpreted(source: Any, *, for_tour: bool = False) -> Any:
     """A Graph or Cities where the type tells which, and otherwise the source itself."""
     if isinstance(source, str | os.PathLike):
-        return _read(source)
+        return _read(source, for_tour)
     if hasattr(source, "nodes") and hasattr(source, "edges"):
         return _numbered(dict(source.nodes(data="weight", default=1)), source.edges(data="weight", default=1))
     if hasattr(source, "tocoo"):
@@ -91,21 +103,27 @@ def _interpreted(source: Any) -> Any:
     return from_table(source) if hasattr(source, "columns") else source
 
 
-def _read(path: str | os.PathLike[str]) -> Graph | Cities:
+def _read(path: str | os.PathLike[str], for_tour: bool) -> Graph | Cities:
     with reading(path):
         if Path(path).suffix.lower() in TABLES:
             with Path(path).open("rb") as file:
                 if not BARE_NUMBERS.match(file.read(4096)):
                     return from_table(path)
-        content = bytearray()
-        is_list = Path(path).suffix.lower() in LISTS
-        for chunk in () if is_list and not Path(path).stat().st_size else chunks(path):
+        form, content = extensions(path, FORMATS)[0], bytearray()
+        _check_size(size := Path(path).stat().st_size)
+        for chunk in chunks(path, FORMATS) if size else ():
             content += chunk
-            if len(content) > MAX_BYTES:
-                raise FormatError(0, f"it holds more than the limit of {MAX_BYTES >> 20} MiB", "Split the graph")
-        if not is_list and (not content or content.isspace()):
+            _check_size(len(content))
+        if form not in LISTS and (not content or content.isspace()):
             raise FormatError(0, "the file is empty", "Copy the whole file")
-        return (parse_tsplib if TSPLIB.search(content, 0, 1 << 16) else parse_edges)(bytes(content))
+        if TSPLIB.search(content, 0, 1 << 16):
+            return parse_tsplib(bytes(content))
+        return parse_list(bytes(content), is_edges=form in EDGE_LISTS, for_tour=for_tour)
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise FormatError(0, f"it holds more than the limit of {MAX_BYTES >> 20} MiB", "Split the graph")
 
 
 def _numbered(costs: dict[Any, Any], edges: Any) -> Graph:
@@ -129,12 +147,6 @@ def _is_matrix(array: np.ndarray) -> bool:
     diagonal = array.diagonal()
     is_plain = (diagonal == diagonal[:1]).all() or np.isin(diagonal, (0, 1)).all()
     return bool(len(array) > 3 or (is_plain and np.allclose(array, array.T, 1e-6, 0)))
-
-
-def _could_carry_a_tour(ends: np.ndarray) -> bool:
-    """Whether two columns are edges: whole numbers, with no loop, that each stand twice or more. Points seldom are."""
-    vertices, degrees = np.unique(ends, return_counts=True)
-    return bool(len(vertices) > 2 and degrees.min() > 1 and (ends == ends.round()).all() and np.diff(ends).all())
 
 
 def _distances(graph: Graph) -> Cities:

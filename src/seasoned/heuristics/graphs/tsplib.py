@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +40,7 @@ TRIANGLES = {
     for way in ("ROW", "COL")
 }
 SECTIONS = ("NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION", "EOF")
+MOST_KEYWORDS = 1000
 PI = 3.141592  # As the format defines it.
 
 
@@ -92,7 +94,7 @@ def _entries(text: Text) -> dict[str, _Entry]:
     lines, initials = lines[initials != ord("#")], initials[initials != ord("#")]
     keyed = np.flatnonzero((initials | 32) - ord("a") < 26)
     entries: dict[str, _Entry] = {}
-    for place, end in zip(keyed, [*keyed[1:], len(lines)], strict=True):
+    for number, (place, end) in enumerate(pairwise(np.append(keyed, len(lines)))):
         word = text.heads[lines[place]]
         keyword, in_data = shown(text.word(word)).upper(), not entries.keys().isdisjoint(SECTIONS)
         if keyword not in SECTIONS and (keyword.endswith("_SECTION") or (in_data and "_" not in keyword)):
@@ -101,6 +103,8 @@ def _entries(text: Text) -> dict[str, _Entry]:
             raise FormatError(lines[place] + 1, f"{keyword} stands twice", "Keep one")
         if keyword == "EOF":
             break
+        if number == MOST_KEYWORDS:
+            raise FormatError(lines[place] + 1, f"over {MOST_KEYWORDS} lines hold keywords", "Remove the comments")
         entries[keyword] = _Entry(word, lines[place + 1 : end])
     return entries
 

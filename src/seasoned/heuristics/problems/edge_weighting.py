@@ -38,20 +38,8 @@ def weigh_edges(links: Links, costs: Floats, inside: Mask, budget: Budget, rng: 
     size, count = links.size, len(links.heads)
     twins, stakes = np.argsort(links.heads * size + links.tails), links.sums(1.0 - inside[links.heads])
     ages, bare, places, counts = (np.zeros(length, np.intp) for length in (size, count, count, 2))
-    state = _State(
-        links.starts,
-        links.heads,
-        twins,
-        np.ones(count),
-        costs,
-        stakes,
-        ages,
-        inside.copy(),
-        inside.copy(),
-        bare,
-        places,
-        counts,
-    )
+    graph = links.starts, links.heads, twins, np.ones(count), costs
+    state = _State(*graph, stakes, ages, inside.copy(), inside.copy(), bare, places, counts)
     excess = 0.0
     for _ in budget.slices(min(500 * size, 1e8 / (size + 5 * count / size)) / SLICE):
         excess = _search(state, excess, rng.integers(1 << 62, size=SLICE))

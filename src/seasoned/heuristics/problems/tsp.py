@@ -113,7 +113,7 @@ def objective(cities: Cities, solution: Ints) -> float:
         raise SolverError("The tour does not visit each city once. Please report this, with the file.")
     lengths = cities.between(solution, np.roll(solution, 1))
     if (lengths >= cities.barrier).any():
-        raise InputError("No tour along the graph's own edges was found. Give all distances, or points as x and y.")
+        raise InputError("No tour along the graph's edges was found. Give all distances, or points headed `x y`.")
     return lengths.sum()
 
 
