@@ -1,14 +1,18 @@
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from fuzzing import fuzz, saved_mutant
 
 from seasoned import InputError, SeasonedError
 from seasoned.errors import need_extra
 from seasoned.neural import Training, mlp, new_mlp, ops, train
 
 FRESH = new_mlp(np.random.default_rng(0), "net", [2, 16, 1])
+RELEASED = Path(__file__).parents[1] / "saved" / "format-1.checkpoint"  # Of `train_mean`, stopped after five steps.
 
 
 def distance_loss(weights, step, rng):
@@ -48,6 +52,41 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path):
         train(FRESH, distance_loss, replace(training, seed=1))
     with pytest.raises(InputError, match="shape"):
         train(new_mlp(np.random.default_rng(0), "net", [2, 8, 1]), distance_loss, training)
+
+
+def train_mean(checkpoint=None):
+    steps = []
+
+    def loss(weights, step, rng):
+        steps.append(step)
+        return ((weights["w"] - weights["w"].new_tensor(rng.normal(3, 1, 2))) ** 2).sum()
+
+    return train({"w": np.zeros(2, np.float32)}, loss, Training(10, rate=0.5, checkpoint=checkpoint), "Mean"), steps
+
+
+def test_a_released_checkpoint_resumes_and_says_when_it_is_finished(tmp_path, caplog):
+    path = shutil.copy(RELEASED, tmp_path)
+    weights, steps = train_mean(path)
+    assert steps == [5, 6, 7, 8, 9] and weights["w"] == pytest.approx(train_mean()[0]["w"])
+    assert "finished" not in caplog.text
+    assert train_mean(path)[1] == [] and "holds a finished training" in caplog.text
+
+
+def test_a_damaged_checkpoint_is_refused_or_harmless(tmp_path):
+    def read(path):
+        try:
+            assert np.isfinite(train_mean(path)[0]["w"]).all()
+        except SeasonedError as error:
+            if "no finite gradient" not in str(error):
+                raise
+
+    tally = fuzz(read, RELEASED, tmp_path / "run.checkpoint", 60, mutate=saved_mutant)
+    assert tally["read"] and tally["refused"]
+
+
+def test_a_checkpoint_that_cannot_be_written_is_refused_before_training(tmp_path):
+    with pytest.raises(InputError, match="does not exist"):
+        train(FRESH, None, Training(5, checkpoint=tmp_path / "nowhere" / "run"))
 
 
 def test_divergence_is_an_error():

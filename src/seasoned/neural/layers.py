@@ -14,18 +14,20 @@ Weights = Mapping[str, Array]
 
 
 def new_dense(rng: np.random.Generator, name: str, inputs: int, outputs: int, *, bias: bool = True) -> dict[str, Array]:
+    """Random weights for `dense`, as `NAME.w` and `NAME.b`."""
     limit = max(inputs, 1) ** -0.5
     shapes = {f"{name}.w": (inputs, outputs), **({f"{name}.b": (outputs,)} if bias else {})}
     return {key: rng.uniform(-limit, limit, shape).astype(np.float32) for key, shape in shapes.items()}
 
 
 def dense(weights: Weights, name: str, x: Array) -> Array:
+    """The affine layer of this name, along the last axis of `x`."""
     product = x @ weights[f"{name}.w"]
     return product + weights[f"{name}.b"] if f"{name}.b" in weights else product
 
 
 def new_mlp(rng: np.random.Generator, name: str, sizes: Sequence[int]) -> dict[str, Array]:
-    """`sizes` runs from the number of inputs to that of the outputs."""
+    """Random weights for `mlp`. `sizes` runs from the number of inputs to that of the outputs."""
     layers = (new_dense(rng, f"{name}.{depth}", *shape) for depth, shape in enumerate(pairwise(sizes)))
     return {key: value for layer in layers for key, value in layer.items()}
 

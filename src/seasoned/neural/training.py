@@ -30,7 +30,10 @@ Loss = Callable[[Weights, int, np.random.Generator], Array]
 
 @dataclass(frozen=True)
 class Training:
-    """It ends after `steps`, or after `seconds` if that is sooner. Only a number of steps is reproducible."""
+    """The settings of `train`. It ends after `steps`, or after `seconds` if that is sooner.
+
+    Only a number of steps is reproducible. `rate` is the first learning rate, and `decay` the weight decay.
+    """
 
     steps: int
     seconds: float = math.inf
@@ -42,11 +45,24 @@ class Training:
 
     def __post_init__(self) -> None:
         if not (isinstance(self.steps, Integral) and self.steps > 0 and self.seconds > 0 and self.rate > 0):
-            raise InputError(f"{self} cannot be run. Give positive steps, seconds and rate.")
+            raise InputError(
+                f"Training is given {self.steps} steps, {self.seconds} seconds and a rate of {self.rate}. "
+                "Give positive numbers."
+            )
+        check_seed(self.seed)
+
+
+def check_seed(seed: object) -> None:
+    if not (isinstance(seed, Integral) and int(seed) >= 0):
+        raise InputError(f"The seed is {seed!r}. Give a whole number from 0.")
 
 
 def train(weights: Weights, loss: Loss, training: Training, caption: str = "Training") -> dict[str, np.ndarray]:
-    """Minimize `loss(tensors, step, rng)`, which draws its own batch. The `rng` depends on the seed and step alone."""
+    """Minimize `loss(tensors, step, rng)` from these weights, and return the trained ones as NumPy arrays.
+
+    The loss draws its own batch from `rng`, which depends on the seed and the step alone. The `caption` names the
+    training in the log and in its checkpoint.
+    """
     torch = need_extra("torch", "neural")
     device = "cuda" if torch.cuda.is_available() else "cpu"
     state = _resumed(weights, training, caption)
@@ -60,7 +76,7 @@ def train(weights: Weights, loss: Loss, training: Training, caption: str = "Trai
         return max(step / training.steps, (time.monotonic() - started) / training.seconds)
 
     def keep() -> None:
-        if training.checkpoint is not None:
+        if training.checkpoint is not None and step > state["step"]:
             moments = {name: _plain(optimizer.state[one]) for name, one in tensors.items() if one in optimizer.state}
             now = {"step": step, "seconds": time.monotonic() - started, "weights": _plain(tensors), "moments": moments}
             storage.save(training.checkpoint, KIND, FORMAT, {**state, **now})
@@ -91,17 +107,27 @@ def _plain(tensors: Weights) -> dict[str, np.ndarray]:
 
 
 def _resumed(weights: Weights, training: Training, caption: str) -> dict[str, Any]:
-    task = f"{caption}, seed {training.seed}"
-    if training.checkpoint is None or not Path(training.checkpoint).exists():
+    task, path = f"{caption}, seed {training.seed}", training.checkpoint
+    if path is not None:
+        storage.check_replaceable(path)
+    if path is None or not Path(path).exists():
         return {"task": task, "step": 0, "seconds": 0.0, "weights": weights, "moments": {}}
-
-    def checked(state: dict[str, Any]) -> dict[str, Any]:
-        check_like(state["weights"], weights)
-        for name, saved in state["moments"].items():
-            check_like(saved, {"step": np.zeros((), np.float32), **dict.fromkeys(MOMENTS, weights[name])})
-        return {**state, "step": int(state["step"]), "seconds": float(state["seconds"])}
-
-    state = storage.load(training.checkpoint, KIND, FORMAT, checked)
+    state = storage.load(path, KIND, FORMAT, lambda saved: _checked(saved, weights))
     if state["task"] != task:
-        raise InputError(f"{training.checkpoint}: this is the checkpoint of {state['task']}. Name another file.")
+        raise InputError(f"{path}: this is the checkpoint of {state['task']}. Name another file.")
+    if state["step"] < training.steps and state["seconds"] < training.seconds:
+        logger.info("Resuming from %s, at step %d.", path, state["step"])
+    else:
+        logger.warning("%s holds a finished training, whose weights are used. Delete it to train anew.", path)
     return state
+
+
+def _checked(state: dict[str, Any], weights: Weights) -> dict[str, Any]:
+    check_like(state["weights"], weights)
+    for name, saved in state["moments"].items():
+        check_like(saved, {"step": np.zeros((), np.float32), **dict.fromkeys(MOMENTS, weights[name])})
+        if saved["step"] < 0 or (saved["exp_avg_sq"] < 0).any():
+            raise ValueError(f"the moments of {name} are out of range")
+    if not (0 <= state["step"] < 2**63 and 0 <= state["seconds"] < math.inf):
+        raise ValueError("its progress is out of range")
+    return {**state, "task": str(state["task"]), "step": int(state["step"]), "seconds": float(state["seconds"])}
