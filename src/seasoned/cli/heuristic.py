@@ -11,7 +11,9 @@ import click
 
 from seasoned import heuristics
 from seasoned.cli import heuristic_planning
-from seasoned.cli.heuristic_options import run_options, show, train_and_save, train_options
+from seasoned.cli.heuristic_options import run_options, train_and_save, train_options
+from seasoned.cli.messages import print_json
+from seasoned.cli.options import Whole
 
 GRAPH_PROBLEMS = {
     "tsp": "A short tour through all cities, in the order of visit.",
@@ -27,7 +29,7 @@ def heuristic() -> None:
     \b
     Examples:
       seasoned heuristic run tsp berlin52.tsp --json
-      seasoned heuristic train max-cut past/ -o mine.policy --time-limit 2m
+      seasoned heuristic train max-cut past/ -o mine.policy --budget 2m
       seasoned heuristic run max-cut today.txt --policy mine.policy --time-limit 10s
     """
 
@@ -49,13 +51,19 @@ def train() -> None:
 
 def _add_commands(problem: str, summary: str) -> None:
     learned = ["greedy", "attention"] if problem == "tsp" else ["greedy"]
+    lists = "edges or points" if problem == "tsp" else "edges"
 
-    @run.command(problem, help=f"{summary}\n\nFILE is a DIMACS, TSPLIB or Matrix Market file, or a list of edges.")
+    @run.command(problem, help=f"{summary}\n\nFILE is a DIMACS, TSPLIB or Matrix Market file, or a list of {lists}.")
     @run_options
     @click.option("--method", type=click.Choice([*learned, "classical"]), help="The construction.  [default: greedy]")
-    @click.option("--search/--no-search", default=True, help="Improve it by local search.  [default: search]")
+    @click.option("--search/--no-search", default=True, help="Improve it by local search.")
     def run_problem(file: str, as_json: bool, **options: Any) -> None:
-        show(heuristics.run(problem, file, **options), as_json)
+        answer = heuristics.run(problem, file, **options)
+        if as_json:
+            print_json(vars(answer))
+        else:
+            click.echo(f"{file}: objective {answer.objective:.12g}, {answer.seconds:.2f} s")
+            click.echo(" ".join(map(str, answer.solution)))
 
     @train.command(
         problem, help=f"{summary}\n\nLearns from the files and folders given, or else from random instances."
@@ -63,7 +71,7 @@ def _add_commands(problem: str, summary: str) -> None:
     @click.argument("paths", metavar="[PATH]...", nargs=-1)
     @train_options
     @click.option("--method", type=click.Choice(learned), help="The kind of policy.  [default: greedy]")
-    @click.option("--sizes", type=(int, int), metavar="LEAST MOST", help="Vertices of a training instance.")
+    @click.option("--sizes", type=(Whole(), Whole()), metavar="LEAST MOST", help="Vertices of a training instance.")
     @click.option("--start", metavar="FILE", help="A policy to go on from.  [default: with PATH, the shipped one]")
     def train_problem(paths: tuple[str, ...], output: str, **settings: Any) -> None:
         train_and_save(partial(heuristics.train, problem, paths or None), output, **settings)

@@ -2,28 +2,27 @@
 
 from __future__ import annotations
 
-import json
 import re
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import click
 
 from seasoned import heuristics
-from seasoned.cli.heuristic_options import run_options, train_and_save, train_options
-from seasoned.cli.options import workers_option
+from seasoned.cli.heuristic_options import given, policy_option, run_options, train_and_save, train_options
+from seasoned.cli.messages import print_json
+from seasoned.cli.options import Whole, json_option, workers_option
 
-COUNT = click.IntRange(1)
-_height = click.option("--height", type=COUNT, help="The most that a stack holds.  [default: 2 above the tallest]")
+FAMILIES = ["quadratic", "logistic", "robust", "network", "mixed"]
+_height = click.option("--height", type=Whole(), help="The most that a stack holds.  [default: 2 above the tallest]")
 
 
 @click.command("premarshal")
 @run_options
 @_height
 @click.option("--strategy", type=click.Choice(["beam", "wbs", "lds", "dfs"]), help="Of the search.  [default: beam]")
-@click.option("--learned/--no-learned", default=True, help="Or order moves by rules of thumb.  [default: learned]")
+@click.option("--learned/--no-learned", default=True, help="Or order moves by rules of thumb.")
 def run_premarshal(file: str, as_json: bool, seed: int, **options: Any) -> None:
     """Few moves that sort a bay of containers.
 
@@ -31,20 +30,20 @@ def run_premarshal(file: str, as_json: bool, seed: int, **options: Any) -> None:
     priorities from the bottom up. A smaller number leaves sooner. The search takes 1 s by default, and nothing in it
     is random.
     """
-    plan = heuristics.premarshal(file, **{name: value for name, value in options.items() if value is not None})
+    plan = heuristics.premarshal(file, **given(options))
     if as_json:
-        click.echo(json.dumps(asdict(plan) | ({"bound": None} if plan.status == "infeasible" else {})))
+        print_json(asdict(plan))
     elif plan.solution is None:
-        click.echo(f"{plan.status}: no plan, {plan.seconds:.2f} s")
+        click.echo(f"{file}: {plan.status}, no plan, {plan.seconds:.2f} s")
     else:
-        click.echo(f"{plan.status}, objective {plan.objective}, bound {plan.bound}, {plan.seconds:.2f} s")
+        click.echo(f"{file}: {plan.status}, objective {plan.objective}, bound {plan.bound}, {plan.seconds:.2f} s")
         click.echo(" ".join(f"{source}->{target}" for source, target in plan.solution))
 
 
 @click.command("premarshal")
 @train_options
-@click.option("--stacks", type=click.IntRange(2), help="Of a training bay.  [default: 3 to 16]")
-@click.option("--tiers", type=COUNT, help="Containers for each stack.  [default: 3 to 9]")
+@click.option("--stacks", type=Whole(2), help="Of a training bay.  [default: 3 to 16]")
+@click.option("--tiers", type=Whole(), help="Containers for each stack.  [default: 3 to 9]")
 @_height
 def train_premarshal(output: str, **settings: Any) -> None:
     """Networks that guide the sorting of a bay, learned from random bays."""
@@ -53,28 +52,28 @@ def train_premarshal(output: str, **settings: Any) -> None:
 
 @click.command("descent")
 @train_options
-@click.option("--family", default="mixed", help="quadratic, logistic, robust or network.  [default: mixed]")
+@click.option("--family", type=click.Choice(FAMILIES), default="mixed", help="The functions to learn from.")
 def train_descent(output: str, family: str, **settings: Any) -> None:
     """An update rule for a family of smooth functions. For a family of your own, use Python."""
     train_and_save(partial(heuristics.train_descent, family), output, **settings)
 
 
 def _counts(context: click.Context, parameter: click.Parameter, text: str) -> list[int]:
-    return [click.INT.convert(word, parameter, context) for word in re.findall(r"[^\s,;]+", text)]
+    return [Whole(0).convert(word, parameter, context) for word in re.findall(r"[^\s,;]+", text)]
 
 
 @click.command("load-planning")
 @click.option("--railcars", required=True, callback=_counts, metavar="N,N,...", help="At hand, of each of ten types.")
 @click.option("--containers", required=True, callback=_counts, metavar="N,N", help="At hand, of 40 and of 53 ft.")
-@click.option("--policy", metavar="FILE", help="From `seasoned heuristic train`.  [default: the shipped one]")
-@click.option("--json", "as_json", is_flag=True, help="Print a line of JSON.")
+@policy_option
+@json_option()
 def run_load_planning(railcars: list[int], containers: list[int], policy: str | None, as_json: bool) -> None:
     """The railcars and containers to book for a double-stack train, before the weights are known."""
     from seasoned.estimates import Estimator, trains
 
     booking = trains.book(railcars, containers, Estimator.load(policy) if policy else None)
     if as_json:
-        click.echo(json.dumps({name: counts.tolist() for name, counts in booking._asdict().items()}))
+        print_json(booking._asdict())
         return
     click.echo("containers: {} of 40 ft, {} of 53 ft".format(*booking.containers))
     for car, count in zip(trains.RAILCARS, booking.railcars, strict=True):
@@ -84,13 +83,12 @@ def run_load_planning(railcars: list[int], containers: list[int], policy: str | 
 
 @click.command("load-planning")
 @train_options
-@click.option("--count", type=COUNT, help="Instances to solve.  [default: 40000]")
-@click.option("--platforms", type=COUNT, help="The most in an instance.  [default: 50]")
-@click.option("--containers", type=COUNT, help="The most in an instance.  [default: 150]")
+@click.option("--count", type=Whole(), help="Instances to solve.  [default: 40000]")
+@click.option("--platforms", type=Whole(), help="The most in an instance.  [default: 50]")
+@click.option("--containers", type=Whole(), help="The most in an instance.  [default: 150]")
 @workers_option
 def train_load_planning(output: str, **settings: Any) -> None:
     """An estimator of the best load plan, learned from random yards."""
     from seasoned.estimates import trains
 
     train_and_save(trains.train_load_planning, output, **settings)
-    Path(f"{output}.checkpoint.solved").unlink(missing_ok=True)

@@ -30,8 +30,9 @@ class Estimate:
 
 @dataclass(frozen=True, eq=False)
 class Estimator:
-    """On instances like those trained on, each number lies in its interval with a chance of at least `level`.
+    """What `learn_estimator` returns: it predicts the summary of a solution from the known entries of an instance.
 
+    On instances like those trained on, each number lies in its interval with a chance of at least `level`.
     `errors` has each entry's mean absolute error, on instances that the network was not fitted to.
     """
 
@@ -45,7 +46,7 @@ class Estimator:
     errors: Mapping[str, float] = field(default_factory=dict)
 
     def predict(self, known: Entries) -> Estimate:
-        """For one instance, or for many: as a table's columns, or as arrays with one more axis in front."""
+        """The `Estimate` for one instance's known entries, or for a table or arrays with one more axis in front."""
         rows = packed(self.known, known)
         low, value, high = (unpacked(self.summary, each) for each in self.quantiles(rows))
         return Estimate(value, low, high, ((rows >= self.inputs[2]) & (rows <= self.inputs[3])).all(-1))
@@ -60,10 +61,13 @@ class Estimator:
         return np.where(nonnegative, np.maximum(ends, 0), ends) + 0.0  # Which turns -0 into 0.
 
     def save(self, path: storage.PathLike) -> None:
+        """Write it to a file that `seasoned.load` opens."""
         storage.save(path, KIND, FORMAT, asdict(self))
 
     @classmethod
     def load(cls, path: storage.PathLike) -> Estimator:
+        """Open a file that `save` wrote."""
+
         def build(saved: dict[str, Any]) -> Estimator:
             known, summary = (
                 {name: tuple(each) for name, each in saved.pop(key).items()} for key in ("known", "summary")

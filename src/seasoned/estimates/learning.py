@@ -35,9 +35,19 @@ def learn_estimator(
     executor: Executor | None = None,
     checkpoint: PathLike | None = None,
 ) -> Estimator:
-    """Solve `count` instances, within `timeout` seconds each, and train for `steps` or `seconds`.
+    """Solve instances of a task, and fit an `Estimator` of their summaries to what is known of them.
 
-    With a `checkpoint`, the same call resumes: the solved instances are kept beside it, in a file ending `.solved`.
+    Args:
+        task: Generates, solves and summarizes instances, and names what is hidden.
+        count: Instances to solve.
+        level: The chance with which each interval holds its number.
+        steps: Of training. By default, about 30 passes over the instances.
+        seconds: Ends the training sooner.
+        seed: Of the instances and of the training.
+        timeout: Seconds for each instance. One that fails or overruns stops the learning.
+        workers: Instances that are solved at once. By default, one for each core.
+        executor: Where they are solved, in place of local processes.
+        checkpoint: A file from which the same call resumes. The solved instances are kept in `FILE.solved`.
     """
     if not 0 < level < 1:
         raise InputError(f"The level is {level}. Give a chance between 0 and 1, such as 0.9.")

@@ -15,8 +15,9 @@ Layout = Mapping[str, tuple[int, ...]]  # The shape of each entry.
 
 
 class Task(Protocol):
-    """An instance is a mapping. Its `hidden` entries may be anything; the others, and the summary's, are numbers or
-    arrays of one shape.
+    """A problem for `learn_estimator`, whose instances are mappings.
+
+    The `hidden` entries may be anything. The others, and the summary's, are numbers or arrays of one shape.
 
     A task may also have `guesses`, which maps an entry of the summary to a known entry that is a cheap guess at it.
     The network then learns only the correction.
@@ -29,9 +30,11 @@ class Task(Protocol):
     def generate(self, rng: np.random.Generator) -> Entries:
         """A full instance."""
 
-    def solve(self, instance: Entries) -> Any: ...
+    def solve(self, instance: Entries) -> Any:
+        """Its solution, in any form that `summarize` reads."""
 
-    def summarize(self, instance: Entries, solution: Any) -> Entries: ...
+    def summarize(self, instance: Entries, solution: Any) -> Entries:
+        """The numbers of the solution that are to be predicted, by name."""
 
 
 def packed(layout: Layout, entries: Entries, remedy: str = "Give that") -> np.ndarray:

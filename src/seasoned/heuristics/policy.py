@@ -28,12 +28,15 @@ class Policy:
     origin: str = field(default="the policy", repr=False)  # What messages call it.
 
     def save(self, path: storage.PathLike) -> None:
+        """Write it to a file that `seasoned.load` opens."""
         weights = {name: np.asarray(array, np.float32) for name, array in self.weights.items()}
         content = {"problem": self.problem, "method": self.method, "weights": weights, "training": dict(self.training)}
         storage.save(path, KIND, FORMAT, content)
 
     @classmethod
     def load(cls, path: storage.PathLike) -> Policy:
+        """Open a file that `save` wrote."""
+
         def build(content: dict[str, Any]) -> Policy:
             for name, array in content["weights"].items():
                 if not np.isfinite(storage.checked_array(array, np.float32, (None,) * np.ndim(array))).all():
@@ -44,6 +47,7 @@ class Policy:
         return storage.load(path, KIND, FORMAT, build)
 
     def check_purpose(self, problem: str, *methods: str) -> None:
+        """Refuse to serve another problem, or as none of these methods."""
         if self.problem != problem or self.method not in methods:
             raise InputError(
                 f"{self.origin} was trained for {self.problem} by the method {self.method}, and this needs "
@@ -62,13 +66,13 @@ PolicyLike = Policy | storage.PathLike
 
 @cache
 def shipped(name: str) -> Policy:
-    """A policy that comes with Seasoned."""
+    """The policy of this name that comes with Seasoned, such as "max-cut", "tsp-attention" or "descent-logistic"."""
     if name not in (names := sorted(path.stem for path in SHIPPED.glob("*.policy"))):
         raise InputError(f"No policy for {name} comes with Seasoned, only {', '.join(names)}. Train one and name it.")
     return Policy.load(SHIPPED / f"{name}.policy")
 
 
-def as_policy(policy: PolicyLike | None, default: str) -> Policy:
+def as_policy(policy: PolicyLike | None, default: str = "") -> Policy:
     """The policy itself, the one in that file, or for None the shipped one named `default`."""
     if policy is None:
         return shipped(default)
@@ -81,7 +85,7 @@ def starting_weights(
     """Where training begins: at the weights of `start`, if there is one, and otherwise at `fresh` ones."""
     if start is None:
         return fresh
-    policy = as_policy(start, problem)
+    policy = as_policy(start)
     policy.check_purpose(problem, method)
     policy.check_shapes(fresh)
     return policy.weights

@@ -26,21 +26,29 @@ def run(
     time_limit: float | None = None,
     seed: int = 0,
 ) -> Answer:
-    """Solve "tsp", "vertex-cover" or "max-cut" on a file, a NetworkX graph, a matrix, edges or points.
+    """Find a good tour, vertex cover or cut quickly. The `Answer` is checked to be feasible, and not proved optimal.
 
-    A `method` builds a solution: "greedy" or "attention" by a policy, or "classical" by a fixed rule. Local search
-    then improves it until `time_limit`, or for a usual amount of work, which gives the same answer each time.
+    Args:
+        problem: "tsp", "vertex-cover" or "max-cut".
+        source: A file, a NetworkX graph, a matrix, a table, a list of edges, or for a tour points.
+        policy: One from `train`, or its file, in place of the shipped one.
+        method: What builds the first solution: "greedy" or "attention" by a policy, or "classical" by a fixed rule.
+        search: Whether local search then improves it.
+        time_limit: Seconds, all of which the search uses. Without them it does its usual work, reproducibly.
+        seed: Of the search.
     """
     started = time.monotonic()  # The time limit includes Numba's start, which the imports below bring.
     from seasoned.heuristics.attention import attention_tour
     from seasoned.heuristics.graphs.sources import naming
     from seasoned.heuristics.greedy.construction import complete, construct
     from seasoned.heuristics.problems.catalogue import graph_problem, shipped_name
+    from seasoned.neural.training import check_seed
 
     kind = graph_problem(problem)
+    check_seed(seed)
     if time_limit is not None and not 0 < time_limit < math.inf:
         raise InputError(f"The time limit is {time_limit}, and the search uses all of it. Give a positive number.")
-    if method not in (None, *kind.methods, *["classical"] * (policy is None)):
+    if method not in (None, *kind.methods) and (method != "classical" or policy is not None):
         raise InputError(f"No method {method!r} fits. Choose {' or '.join(kind.methods)}, or classical with no policy.")
     trained = None if method == "classical" else as_policy(policy, shipped_name(problem, method))
     if trained:

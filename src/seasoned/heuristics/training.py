@@ -13,6 +13,7 @@ import numpy as np
 
 from seasoned.errors import InputError
 from seasoned.heuristics.attention import train_attention
+from seasoned.heuristics.graphs.graph import Graph
 from seasoned.heuristics.graphs.sources import naming
 from seasoned.heuristics.greedy.q_learning import train_greedy
 from seasoned.heuristics.policy import Policy, PolicyLike, shipped
@@ -38,7 +39,8 @@ def train(
 
     `instances` is a folder, a list of what `run` takes, or a function that draws one from a NumPy generator. Those
     larger than `sizes` are cut into pieces, and learning goes on from the shipped policy unless `start` is another.
-    `settings` are those of `neural.Training`: steps, seconds, seed, rate and checkpoint.
+    `method` is "greedy", or for tours "attention". `settings` are `steps`, `seconds`, `seed`, the learning `rate`, and
+    a `checkpoint` file from which the same call resumes.
     """
     kind = graph_problem(problem)
     if method not in kind.methods:
@@ -67,8 +69,9 @@ def train(
 def _pieces(kind: GraphProblem, instances: Any) -> Callable[[int, np.random.Generator], Any]:
     if callable(instances):
         return lambda size, rng: kind.read(instances(rng)).piece(size, rng)
-    pool = list(_read_all(kind, [instances] if isinstance(instances, str | os.PathLike) else instances))
-    if not (pool := [instance for instance in pool if instance.size >= LEAST_SIZE]):
+    is_one = isinstance(instances, str | os.PathLike | Graph) or hasattr(instances, "edges")
+    pool = [each for each in _read_all(kind, [instances] if is_one else instances) if each.size >= LEAST_SIZE]
+    if not pool:
         raise InputError(f"There is no instance of {LEAST_SIZE} vertices or more to train on. Name some.")
     return lambda size, rng: pool[rng.integers(len(pool))].piece(size, rng)
 

@@ -15,7 +15,7 @@ from seasoned.estimates.estimator import Estimate, Estimator
 from seasoned.estimates.learning import learn_estimator
 from seasoned.estimates.task import Entries
 from seasoned.estimates.trains import fleet
-from seasoned.estimates.trains.loading import Booking, LoadPlan, Yard, plan_load
+from seasoned.estimates.trains.loading import MAX_CONTAINERS, MAX_PLATFORMS, Booking, LoadPlan, Yard, plan_load
 
 SHIPPED = Path(__file__).with_name("shipped.estimator")
 
@@ -33,8 +33,17 @@ class LoadPlanning:
     hidden: ClassVar = ("weights_40", "weights_53")
     guesses: ClassVar = {"railcars": "light_railcars", "containers": "light_containers", "carried": "light_containers"}
 
+    def __post_init__(self) -> None:
+        if not (0 < self.platforms <= MAX_PLATFORMS and 0 < self.containers <= MAX_CONTAINERS):
+            raise InputError(
+                f"A yard of {self.platforms} platforms and {self.containers} containers is out of range. "
+                f"Give 1 to {MAX_PLATFORMS}, and 1 to {MAX_CONTAINERS}."
+            )
+
     def generate(self, rng: np.random.Generator) -> Entries:
-        railcars, left, total = np.zeros(len(fleet.RAILCARS), int), *rng.integers([self.platforms, self.containers]) + 1
+        """A random yard, with the weights of its containers."""
+        railcars = np.zeros(len(fleet.RAILCARS), int)
+        left, total = rng.integers([self.platforms, self.containers]) + 1
         for car in rng.choice(len(railcars), self.platforms + 20, p=rng.dirichlet(np.ones(len(railcars)))).tolist():
             if (needed := len(fleet.RAILCARS[car].platforms)) <= left:
                 railcars[car], left = railcars[car] + 1, left - needed
@@ -44,9 +53,11 @@ class LoadPlanning:
         return {**known_of(railcars, containers), "weights_40": short, "weights_53": long}
 
     def solve(self, instance: Entries) -> LoadPlan:
+        """The optimal plan."""
         return plan_load(instance["railcars_at_hand"], instance["weights_40"], instance["weights_53"])
 
     def summarize(self, instance: Entries, solution: LoadPlan) -> Entries:
+        """The plan's `railcars` and `containers`, and the containers that are `carried` by the guessed train."""
         guessed = Yard(instance["light_railcars"], instance["light_containers"])
         carried = guessed.best([instance["weights_40"], instance["weights_53"]])[0].containers
         return {**solution.booking._asdict(), "carried": carried}
@@ -75,7 +86,11 @@ def estimate_load(railcars: ArrayLike, containers: ArrayLike, estimator: Estimat
 
 
 def book(railcars: ArrayLike, containers: ArrayLike, estimator: Estimator | None = None) -> Booking:
-    """The predicted railcars, and no more containers than they very likely carry. The lengths always fit."""
+    """A `Booking` from the numbers at hand of each type of railcar, and of 40 and 53 ft containers.
+
+    It has the predicted railcars, and no more containers than they very likely carry. The lengths always fit.
+    `estimator` is one from `train_load_planning`, in place of the shipped one.
+    """
     known = known_of(railcars, containers)
     estimate = _fitting(estimator).predict(known)
     used = np.minimum(estimate.value["railcars"], known["railcars_at_hand"]).astype(int)
@@ -88,7 +103,10 @@ def book(railcars: ArrayLike, containers: ArrayLike, estimator: Estimator | None
 def train_load_planning(
     count: int = 40_000, *, platforms: int = 50, containers: int = 150, **options: Any
 ) -> Estimator:
-    """With the `options` of `learn_estimator`. The defaults give the shipped estimator."""
+    """Learn an estimator for `book` from `count` yards of up to so many platforms and containers.
+
+    `options` are those of `learn_estimator`. The defaults give the shipped estimator.
+    """
     return learn_estimator(LoadPlanning(platforms, containers), count, **{"level": 0.95, **options})
 
 

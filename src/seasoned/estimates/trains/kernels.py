@@ -10,12 +10,11 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
+
+from seasoned.compiling import inner, kernel
 
 NEVER = 1 << 62
 SIZE, RANK, BY_WEIGHT, BY_ALLOWANCE = range(4)  # Rows of `boxes`. Ranks are by weight within a size; orders descend.
-
-kernel = njit(cache=True, no_cfunc_wrapper=True)
 
 
 @kernel
@@ -35,8 +34,8 @@ def cheapest_trains(railcars: np.ndarray, capacities: np.ndarray, costs: np.ndar
                         with_it[some] = min(with_it[some], without[max(some - tops, 0)] + costs[car])
 
 
-@kernel
-def paired(
+@inner
+def _paired(
     boxes: np.ndarray,
     weights: np.ndarray,
     allowances: np.ndarray,
@@ -109,13 +108,13 @@ def best_load(
                     if is_checked or not better:
                         break
                     if possible == -2:
-                        possible = paired(boxes, weights, allowances, counts, pools, above)
+                        possible = _paired(boxes, weights, allowances, counts, pools, above)
                     counts[2], counts[3] = stacks - under, under
-                    mixed = paired(boxes, weights, allowances, counts, pools, above) if possible >= 0 else -1
+                    mixed = _paired(boxes, weights, allowances, counts, pools, above) if possible >= 0 else -1
                     if mixed < 0:
                         break
                 if possible == -1:
                     break
     above[:] = -1
-    paired(boxes, weights, allowances, chosen, pools, above)
+    _paired(boxes, weights, allowances, chosen, pools, above)
     return loaded - long, long, cost

@@ -34,7 +34,10 @@ class LoadPlan:
 
 
 def plan_load(railcars: ArrayLike, weights_40: ArrayLike, weights_53: ArrayLike) -> LoadPlan:
-    """Load the most containers; then use the shortest train; then load the most 53 ft ones. The plan is checked."""
+    """The checked, optimal `LoadPlan` for these numbers of each type of railcar, and containers' gross tonnes.
+
+    It loads the most containers; then uses the shortest train; then loads the most 53 ft ones.
+    """
     by_size = [_weights(weights_40), _weights(weights_53)]
     weights, sizes = np.concatenate(by_size), np.repeat([0, 1], [len(each) for each in by_size])
     yard = Yard(railcars, np.bincount(sizes, minlength=2))
@@ -86,14 +89,17 @@ class Yard:
 
 
 def is_loadable(booking: Booking, weights_40: ArrayLike, weights_53: ArrayLike) -> bool:
-    """Whether the booked railcars can carry the booked numbers of these containers."""
+    """Whether the booked railcars can carry the booked numbers out of the containers with these gross tonnes."""
     by_size = [_weights(weights_40), _weights(weights_53)]
     loaded = Yard(booking.railcars, booking.containers).best(by_size, np.array([*map(len, by_size)]))[0].containers
     return bool((loaded == booking.containers).all())
 
 
 def _weights(given: ArrayLike) -> np.ndarray:
-    weights = np.asarray(given, float).ravel()
+    try:
+        weights = np.asarray(given, float).ravel()
+    except (TypeError, ValueError):
+        raise InputError(f"The weights are {given!r:.80}. Give a list of gross tonnes.") from None
     if len(wrong := weights[~((weights > 0) & (weights <= fleet.HEAVIEST_CONTAINER))]):
         raise InputError(
             f"A container weighs {wrong[0]}. Give gross tonnes, above 0 and up to {fleet.HEAVIEST_CONTAINER}."

@@ -31,7 +31,11 @@ def train_descent(
     seed: int = 0,
     checkpoint: PathLike | None = None,
 ) -> Policy:
-    """Learn to descend on what `family(rng)` draws, a function and a start, from runs of `horizon` steps."""
+    """Train a `Policy` for `descend`, from runs of `horizon` steps on the function and start that `family(rng)` draws.
+
+    `family` may also be "quadratic", "logistic", "robust", "network" or "mixed". Training ends after `steps` or
+    `seconds`, and with a `checkpoint` file the same call resumes.
+    """
     name, draw = family if isinstance(family, str) else "custom", as_family(family)
 
     def loss(weights: Weights, step: int, rng: np.random.Generator) -> Array:
@@ -44,7 +48,7 @@ def train_descent(
         raise InputError(f"The horizon is {horizon}. Give a positive number of steps.")
     training = Training(steps, seconds, 1e-2, seed=seed, checkpoint=checkpoint)
     weights = train(new_weights(np.random.default_rng(seed)), loss, training, f"Descent for {name}")
-    return Policy(name, METHOD, weights, {"steps": steps, "seed": seed, "horizon": horizon})
+    return Policy(name, METHOD, weights, {"steps": int(steps), "seed": int(seed), "horizon": int(horizon)})
 
 
 def _unrolled(weights: Weights, problems: Sequence[tuple[Function, np.ndarray]], horizon: int) -> Array:

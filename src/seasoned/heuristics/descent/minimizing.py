@@ -31,7 +31,11 @@ def descend(
     steps: int = 1000,
     tolerance: float = 1e-6,
 ) -> Minimum:
-    """Minimize `function(x)`, which gives a value and a gradient, until that is small by `tolerance`."""
+    """Minimize `function(x)`, which gives a value and a gradient, and return the lowest point seen.
+
+    `policy` is one from `train_descent`, or its file, in place of the shipped one. It stops after `steps` evaluations,
+    or when the gradient is within `tolerance` times both the first gradient and the value's size, taken as at least 1.
+    """
     rule = as_policy(policy, METHOD)
     rule.check_purpose(rule.problem, METHOD)
     rule.check_shapes(new_weights(np.random.default_rng(0)))

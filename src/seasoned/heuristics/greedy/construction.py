@@ -38,9 +38,12 @@ Scorer = Callable[[], tuple[NDArray[Any], float]]  # The higher the better, and 
 
 
 def construct(construction: Built, policy: PolicyLike, *, time_limit: float = math.inf) -> Built:
-    """Complete a construction by a policy from `train_greedy`, and return it."""
+    """Complete a construction by a policy from `train_greedy`, or its file, and return the construction.
+
+    Under a short `time_limit`, more steps share one evaluation of the network.
+    """
     check(construction)
-    trained = as_policy(policy, "")
+    trained = as_policy(policy)
     trained.check_purpose(trained.problem, METHOD)
     trained.check_shapes(new_weights(np.random.default_rng(0), construction.features.shape[1]))
     follow(construction, trained.weights, time_limit)

@@ -56,7 +56,7 @@ def train_greedy(
     """Learn to earn the most reward in the constructions that `sample(rng)` draws.
 
     `start` is a policy to go on from. Q-learning can unlearn, so the result is then whichever weights along the way
-    earn most on one fixed sample. `settings` are those of `neural.Training`: seconds, seed, rate and checkpoint.
+    earn most on one fixed sample. `problem` is a name for the policy, and `settings` are as for `train`.
     """
     training, returns = neural.Training(steps, **settings), returns or Returns()
     rng, replay = np.random.default_rng(training.seed), None

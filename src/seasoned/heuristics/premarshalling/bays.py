@@ -17,7 +17,10 @@ MAX_STACKS, MAX_HEIGHT = 100, 40
 
 @dataclass(frozen=True, init=False)
 class Bay:
-    """Stacks of priorities from the bottom up, where a smaller number leaves sooner, and the most that one holds."""
+    """Stacks of containers, each listed by its priorities from the bottom up. A smaller number leaves sooner.
+
+    `height` is the most that a stack holds: by default, two more than the tallest.
+    """
 
     stacks: tuple[tuple[float, ...], ...]
     height: int
@@ -55,14 +58,20 @@ class Bay:
 def random_bay(
     rng: np.random.Generator, stacks: int | None = None, tiers: int | None = None, height: int | None = None
 ) -> Bay:
-    """Stacks filled `tiers` high, or a quarter of them unevenly, with 1 to 5 containers of each priority.
+    """Draw a `Bay` whose stacks are filled `tiers` high, with 1 to 5 containers of each priority.
 
-    What is not given is drawn: 3 to 16 stacks, 3 to 9 tiers, and 2 to 4 tiers of headroom.
+    One bay in four has as many containers, but uneven stacks. What is not given is drawn: 3 to 16 stacks, 3 to 9
+    tiers, and 2 to 4 tiers of headroom.
     """
     stacks = stacks or int(rng.choice([3, 4, 5, 5, 5, 6, 7, 7, 7, 8, 9, 10, 10, 10, 10, 12, 16]))
     drawn = int(rng.choice([3, 3, 4, 4, 5, 5, 5, 5, 5, 5, 5, 5, 6, 6, 7, 9]))
     tiers = tiers or (max(height - HEADROOM, 1) if height else min(drawn, stacks + 1))
-    height = height or tiers + int(rng.choice([2, 2, 2, 2, 2, 3, 4]))
+    height = height or min(tiers + int(rng.choice([2, 2, 2, 2, 2, 3, 4])), MAX_HEIGHT)
+    if not (0 < stacks <= MAX_STACKS and 0 < tiers <= height <= MAX_HEIGHT):
+        raise InputError(
+            f"No bay has {stacks} stacks, {tiers} tiers and a height of {height}. Give up to {MAX_STACKS} stacks, "
+            f"and a height from the tiers up to {MAX_HEIGHT}."
+        )
     numbers = rng.permutation(stacks * tiers) // rng.choice([1, 1, 1, 2, 2, 3, 3, 5]) + 1
-    slots = rng.permutation(stacks * (max(height, tiers) if rng.random() < 0.25 else tiers))[: len(numbers)]
+    slots = rng.permutation(stacks * (height if rng.random() < 0.25 else tiers))[: len(numbers)]
     return Bay((numbers[slots % stacks == stack].tolist() for stack in range(stacks)), height)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from seasoned.heuristics.premarshalling.kernels import kernel
+from seasoned.compiling import inner, kernel
 
 NEVER = 1 << 40
 
@@ -54,7 +54,7 @@ def construct(bay: np.ndarray, plan: np.ndarray) -> int:
     return moves
 
 
-@kernel
+@inner
 def _next_task(bay: np.ndarray, heights: np.ndarray, fixed: np.ndarray) -> tuple[int, int, int]:
     """The stack and tier of a largest loose container, and the stack that takes it for the fewest moves."""
     width, limit = bay.shape
@@ -76,7 +76,7 @@ def _next_task(bay: np.ndarray, heights: np.ndarray, fixed: np.ndarray) -> tuple
     return task
 
 
-@kernel
+@inner
 def _aside(bay: np.ndarray, heights: np.ndarray, source: int, spared: int) -> int:
     """Where the top of `source` goes: well placed and tightly if it can, else on the closest smaller number."""
     number, least, best = int(bay[source, heights[source] - 1]), NEVER, -1

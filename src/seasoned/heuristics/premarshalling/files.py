@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 from seasoned.heuristics.premarshalling.bays import HEADROOM, MAX_HEIGHT, MAX_STACKS, Bay
 from seasoned.problem.files.streams import FormatError, chunks, reading
 from seasoned.storage import PathLike
 
 WHOLE = re.compile(r"\+?([0-9]{1,18})(\.0*)?")
-MAX_TITLE_LINES = 100
+FORMATS = (".dat", ".bay", ".txt")  # What is looked for in a zip archive.
+MAX_BYTES = 1 << 20
 
 Line = tuple[int, list[str]]
 
 
 def read_bay(path: PathLike, height: int | None = None) -> Bay:
-    """Without a `height` here or in the file, a stack may grow two tiers above the tallest one."""
+    """Read a `Bay` from a file with a line `stacks containers`, and then `count priority...` for each stack.
+
+    Without a `height` here or between the first line's numbers, a stack may grow two tiers above the tallest one.
+    """
     with reading(path):
-        lines = list(islice(_lines(path), MAX_TITLE_LINES + MAX_STACKS + 2))
+        lines = list(_lines(path))
         first = _header_place(lines)
         (header, (width, *heights, total)), *rows = [(line, _numbers(line, words)) for line, words in lines[first:]]
         if not 0 < width <= MAX_STACKS or not all(0 < each <= MAX_HEIGHT for each in heights):
@@ -43,8 +46,11 @@ def read_bay(path: PathLike, height: int | None = None) -> Bay:
 
 
 def _lines(path: PathLike) -> Iterator[Line]:
-    lines = (line for chunk in chunks(path) for line in chunk.splitlines())
-    for number, line in enumerate(lines, 1):
+    content = b""
+    for chunk in chunks(path, FORMATS):
+        if len(content := content + chunk) > MAX_BYTES:
+            raise FormatError(0, f"it holds more than the limit of {MAX_BYTES >> 20} MiB", "Give one bay a file")
+    for number, line in enumerate(content.splitlines(), 1):
         if words := re.findall(r'[^\s,;|"]+', line.decode(errors="replace").partition("#")[0]):
             yield number, words
 

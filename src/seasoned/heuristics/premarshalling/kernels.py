@@ -8,7 +8,8 @@ Its level is the number of its highest well-placed one: the largest that it take
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
+
+from seasoned.compiling import inlined, inner, kernel
 
 OF_CONTAINER = ("present", "rank", "slots_ready", "surplus", "cheapest_home", "follows_the_one_above")
 CONTAINERS = 5  # The misplaced ones, from the top, that are described one by one.
@@ -22,15 +23,14 @@ OF_BAY = (
 )
 STACK_FEATURES = (*(f"{name}_{depth}" for depth in range(CONTAINERS) for name in OF_CONTAINER), *OF_STACK, *OF_BAY)
 MOVE_FEATURES = ("was_well_placed", "is_well_placed", "waste", "tight", "spoils", "in_order", "distance", "level_gain")
-FIRST_OF_STACK, FIRST_OF_BAY = len(OF_CONTAINER) * CONTAINERS, len(STACK_FEATURES) - len(OF_BAY)
+PER_CONTAINER = len(OF_CONTAINER)
+FIRST_OF_STACK, FIRST_OF_BAY = PER_CONTAINER * CONTAINERS, len(STACK_FEATURES) - len(OF_BAY)
 NUM_STACK_FEATURES, NUM_MOVE_FEATURES = len(STACK_FEATURES), len(MOVE_FEATURES)
 HEIGHT, PLACED, LEVEL = range(3)
 
-kernel = njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)
 
-
-@kernel
-def survey(bay: np.ndarray, stacks: np.ndarray, larger: np.ndarray) -> None:
+@inner
+def _survey(bay: np.ndarray, stacks: np.ndarray, larger: np.ndarray) -> None:
     """Each stack's HEIGHT, well PLACED containers and LEVEL; and how many misplaced ones exceed each number."""
     larger[:] = 0
     for stack in range(len(bay)):
@@ -47,7 +47,7 @@ def survey(bay: np.ndarray, stacks: np.ndarray, larger: np.ndarray) -> None:
         larger[number] += larger[number + 1]
 
 
-@njit(inline="always")
+@inlined
 def _homeless(row: np.ndarray, placed: int, height: int, homes: np.ndarray, count: int, spare: np.ndarray) -> int:
     """How many of a stack's misplaced containers find no clean stack, if each in turn takes the tightest."""
     for home in range(count):
@@ -65,7 +65,7 @@ def _homeless(row: np.ndarray, placed: int, height: int, homes: np.ndarray, coun
     return homeless
 
 
-@njit(inline="always")
+@inlined
 def _longest_rise(row: np.ndarray, placed: int, height: int, ends: np.ndarray) -> int:
     """Among the misplaced containers from the top. No two of a rising run can go straight to one home."""
     length = 0
@@ -95,7 +95,7 @@ def describe(bays: np.ndarray, largest: int, bounds: np.ndarray, features: np.nd
     common = np.empty(NUM_STACK_FEATURES - FIRST_OF_BAY, np.float32)
     for index in range(len(bays)):
         bay = bays[index]
-        survey(bay, stacks, larger)
+        _survey(bay, stacks, larger)
         surplus[:], ready[:], cheapest[:], openings[:] = 0, 0, 6, 0
         fewest, clean, room = limit, 0, 0
         for stack in range(width):
@@ -121,7 +121,7 @@ def describe(bays: np.ndarray, largest: int, bounds: np.ndarray, features: np.nd
             row, out = bay[stack], features[stack, index]
             height, placed, level = stacks[stack, HEIGHT], stacks[stack, PLACED], stacks[stack, LEVEL]
             for depth in range(min(height - placed, CONTAINERS)):
-                at, number = 6 * depth, row[height - 1 - depth]
+                at, number = PER_CONTAINER * depth, row[height - 1 - depth]
                 out[at], out[at + 1], out[at + 2] = 1, larger[number] * scale, min(ready[number], 4) * 0.25
                 out[at + 3], out[at + 4] = min(max(surplus[number], -12), 12) * 0.15, cheapest[number] * 0.25
                 out[at + 5] = depth > 0 and number <= row[height - depth]
@@ -162,7 +162,7 @@ def moves(bays: np.ndarray, largest: int, legal: np.ndarray, features: np.ndarra
     stacks, larger = np.empty((width, 3), np.int64), np.empty(largest + 3, np.int64)
     for index in range(len(bays)):
         bay = bays[index]
-        survey(bay, stacks, larger)
+        _survey(bay, stacks, larger)
         scale = 1 / (larger[0] + 1)
         for target in range(width):
             below, level = stacks[target, HEIGHT], stacks[target, LEVEL]
@@ -177,10 +177,8 @@ def moves(bays: np.ndarray, largest: int, legal: np.ndarray, features: np.ndarra
                 legal[move, index], out = True, features[move, index]
                 between = abs(larger[number] - larger[under])
                 if stacks[source, PLACED] == height:
-                    out[0], out[7] = (
-                        1,
-                        (larger[number] - (larger[bay[source, height - 2]] if height > 1 else 0)) * scale,
-                    )
+                    uncovered = larger[bay[source, height - 2]] if height > 1 else 0
+                    out[0], out[7] = 1, (larger[number] - uncovered) * scale
                 if clean and number <= level:
                     out[1], out[2], out[3] = 1, between * scale, 1 / (1 + between)
                 else:

@@ -1,4 +1,4 @@
-"""Pre-marshalling as a `Puzzle`, a guide for it that is written by hand, and bays to train on."""
+"""Pre-marshalling as a `Puzzle`, and a guide for it that is not learned."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from seasoned.heuristics.premarshalling.construction import construct
 
 @dataclass(frozen=True)
 class Premarshalling:
-    """Bays of `width` stacks, whose priorities run from 1 to `largest`."""
+    """The `Puzzle` of bays with `width` stacks, whose priorities run from 1 to `largest`. `of` makes one for a bay."""
 
     width: int
     largest: int
@@ -30,21 +30,25 @@ class Premarshalling:
 
     @cached_property
     def touches(self) -> np.ndarray:
+        """The source and the target of each move."""
         return np.argwhere(~np.eye(self.width, dtype=bool))
 
     def describe(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The bound of Bortfeldt and Forster, and the features of each stack."""
         bounds = np.empty(len(states))
         features = np.zeros((self.width, len(states), kernels.NUM_STACK_FEATURES), np.float32)
         kernels.describe(states, self.largest, bounds, features)
         return bounds, features.swapaxes(0, 1)
 
     def moves(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which moves are legal, and their features."""
         legal = np.zeros((len(self.touches), len(states)), bool)
         features = np.zeros((*legal.shape, kernels.NUM_MOVE_FEATURES), np.float32)
         kernels.moves(states, self.largest, legal, features)
         return legal.T, features.swapaxes(0, 1)
 
     def play(self, states: np.ndarray, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Make one move in each state, in place, at a cost of 1."""
         each, (sources, targets) = np.arange(len(moves)), self.touches[moves].T
         # The lowest free slot is the first zero. A full stack has none, and -1 is then its top.
         free = (states[each, sources] > 0).argmin(1), states[each, targets].argmin(1)
@@ -53,6 +57,7 @@ class Premarshalling:
         return states, np.ones(len(moves))
 
     def finish(self, state: np.ndarray) -> tuple[np.ndarray, float] | None:
+        """The moves of a construction without search, and their number, or None if it fails."""
         plan = np.empty((3 * state.size * state.shape[1], 2), np.int64)
         if (count := construct(state, plan)) < 0:
             return None

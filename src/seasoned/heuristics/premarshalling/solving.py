@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from seasoned.errors import SolverError
+from seasoned.errors import InputError, SolverError
 from seasoned.heuristics.budget import LEAST_SHARE
 from seasoned.heuristics.policy import Policy, PolicyLike, as_policy, shipped
 from seasoned.heuristics.premarshalling.bays import Bay, random_bay
@@ -33,10 +33,14 @@ def premarshal(
     time_limit: float = 1.0,
     **options: Any,
 ) -> Plan:
-    """Checked (from, to) moves, with stacks from 1, for a bay, its file or its stacks. `options` are those of `search`.
+    """Find few moves that sort a bay, given as a `Bay`, a file or a list of stacks.
 
-    Without `learned`, rules of thumb guide the same search.
+    `policy` is one from `train_premarshal`, or its file, in place of the shipped one. Without `learned`, rules of thumb
+    guide the same search. `height` replaces the bay's own, and `options` are those of `search`. The `Plan` has checked
+    moves (from, to), with stacks from 1.
     """
+    if policy is not None and not learned:
+        raise InputError("A policy is named, and learned guidance is switched off. Leave one of the two out.")
     started = time.monotonic()
     if isinstance(bay, str | os.PathLike):
         bay = read_bay(bay, height)
@@ -48,7 +52,9 @@ def premarshal(
         guide = as_policy(policy, PROBLEM)
         guide.check_purpose(PROBLEM, METHOD)
     # The first call of each loop compiles it. Where that takes all the time, a late plan serves better than a poor one.
-    puzzle.describe(start[None]), puzzle.moves(start[None]), puzzle.finish(start.copy())
+    puzzle.describe(start[None])
+    puzzle.moves(start[None])
+    puzzle.finish(start.copy())
     left = max(started + time_limit - time.monotonic(), LEAST_SHARE * time_limit) if time_limit > 0 else time_limit
     plan = search(puzzle, start, guide, time_limit=left, **options)
     if plan.solution is not None:
@@ -67,9 +73,10 @@ def train_premarshal(
     steps: int = 10_000,
     **options: Any,
 ) -> Policy:
-    """Train on bays from `random_bay`, with the `options` of `train_search`. The defaults give the shipped policy.
+    """Train a `Policy` for `premarshal` on bays from `random_bay`, with the `options` of `train_search`.
 
-    For a given size it goes on from that policy, since untrained networks sort no tall bay to learn from.
+    The defaults give the shipped policy. For a given size it goes on from that one, since untrained networks sort no
+    tall bay to learn from.
     """
     if stacks or tiers or height:
         options.setdefault("start", shipped(PROBLEM))

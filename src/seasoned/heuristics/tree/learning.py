@@ -56,7 +56,11 @@ def train_search(
     seed: int = 0,
     checkpoint: PathLike | None = None,
 ) -> Policy:
-    """Learn a guide for the puzzles and starting states that `generate(rng)` draws, afresh or from `start`."""
+    """Train a `Policy` that guides `search`, on the puzzles and starting states that `generate(rng)` draws.
+
+    `problem` is a name for it, and `start` a policy to go on from. Training ends after `steps` or `seconds`, and with
+    a `checkpoint` file the same call resumes.
+    """
     training = Training(steps, seconds, 4e-3 if start is None else 1e-3, seed=seed, checkpoint=checkpoint)
     rng = np.random.default_rng(seed)
     examples = [generate(rng) for _ in range(FEWEST_SEARCHES)]
@@ -78,7 +82,7 @@ def train_search(
         return _loss(weights, first.puzzle.touches, *map(np.concatenate, zip(*drawn, strict=True)))
 
     weights = train(initial, loss, training, f"Tree search for {problem}")
-    return Policy(problem, METHOD, weights, {"steps": steps, "seed": seed})
+    return Policy(problem, METHOD, weights, {"steps": int(steps), "seed": int(seed)})
 
 
 def _loss(weights: Weights, touches: np.ndarray, *batch: np.ndarray) -> Array:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from seasoned.errors import InputError
-from seasoned.heuristics.policy import Policy, PolicyLike
+from seasoned.heuristics.policy import PolicyLike, as_policy
 from seasoned.heuristics.tree.puzzle import Puzzle
 from seasoned.neural import Weights, dense, mlp, new_dense, new_mlp
 from seasoned.neural.ops import Array, library, like, relu, rows
@@ -68,7 +68,7 @@ class Networks:
 
     @classmethod
     def of(cls, policy: PolicyLike, puzzle: Puzzle, state: np.ndarray) -> Networks:
-        policy = policy if isinstance(policy, Policy) else Policy.load(policy)
+        policy = as_policy(policy)
         policy.check_purpose(policy.problem, METHOD)
         policy.check_shapes(new_weights(puzzle, state, np.random.default_rng(0)))
         return cls(policy.weights, puzzle)

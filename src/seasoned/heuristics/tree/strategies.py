@@ -35,7 +35,10 @@ STRATEGIES = ("beam", *QUEUES)
 
 @dataclass(frozen=True)
 class Plan:
-    """The best moves found, if any. `optimal` and `infeasible` are proved, without the guide's word."""
+    """The best moves found, if any. `optimal` and `infeasible` are proved, without the guide's word.
+
+    `objective` is the cost of the moves in `solution`, and no plan costs less than `bound`.
+    """
 
     status: Literal["optimal", "feasible", "infeasible", "unknown"]
     objective: float | None
@@ -54,7 +57,11 @@ def search(
     time_limit: float = 1.0,
     good_enough: float = 0.0,
 ) -> Plan:
-    """Search until the time is up, the plan is proved optimal, or it costs no more than `good_enough`."""
+    """Find cheap moves that solve a puzzle from the state `start`, and return them as a replayed `Plan`.
+
+    `guide` is a policy from `train_search`, its file, or a `Guide`. `strategy` is "beam", "wbs", "lds" or "dfs". It
+    ends when the time is up, the plan is proved optimal, or it costs no more than `good_enough`.
+    """
     if strategy not in STRATEGIES:
         raise InputError(f"There is no strategy {strategy!r}. Choose from {', '.join(STRATEGIES)}.")
     if not time_limit > 0:
