@@ -3,10 +3,13 @@ from pathlib import Path
 
 import lightgbm
 import numpy as np
+import onnx
 import pytest
 import skl2onnx
 import xgboost
+from fuzzing import caps, fuzz
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.neural_network import MLPRegressor
 
 import seasoned
 from seasoned import InputError, as_predictor
@@ -24,7 +27,8 @@ def files(tmp_path_factory):
         xgboost.XGBRegressor(n_estimators=2, max_depth=2).fit(X, y).save_model(folder / name)
     forest = RandomForestRegressor(2, max_depth=2).fit(X, y)
     (folder / "model.onnx").write_bytes(skl2onnx.to_onnx(forest, X.astype(np.float32)).SerializeToString())
-    as_predictor(forest).save(folder / "model.predictor")
+    network = MLPRegressor(hidden_layer_sizes=2, solver="lbfgs", tol=1, random_state=0).fit(X, y)
+    (folder / "network.onnx").write_bytes(skl2onnx.to_onnx(network, X.astype(np.float32)).SerializeToString())
     return folder
 
 
@@ -43,20 +47,41 @@ def test_line_ends_and_a_byte_order_mark_change_nothing(name, files, tmp_path):
     assert (as_predictor(tmp_path / "copy").predict(X) == as_predictor(files / name).predict(X)).all()
 
 
-@pytest.mark.parametrize("name", ["model.txt", "model.json", "model.ubj", "model.onnx", "model.predictor"])
-def test_a_cut_or_damaged_file_is_refused_by_name_or_still_a_model(name, files, tmp_path):
-    content, rng, refused = (files / name).read_bytes(), np.random.default_rng(0), 0
-    for trial, place in enumerate(rng.integers(min(len(content), 1500), size=150)):
-        rest = bytes([rng.choice(list(b"-09 x\0\xff"))]) + content[place + 1 :] if trial % 5 else b""
-        (tmp_path / "broken").write_bytes(content[:place] + rest)
-        try:
-            predictor = as_predictor(tmp_path / "broken")
-        except InputError as error:
-            assert str(error).startswith(str(tmp_path / "broken"))
-            refused += 1
-        else:
-            assert len(predictor.core.scores(np.zeros((1, len(predictor.inputs))))) == 1
-    assert refused >= 30
+@pytest.mark.parametrize("name", ["model.txt", "model.json", "model.ubj", "model.onnx", "network.onnx"])
+def test_a_damaged_file_is_refused_by_name_or_still_a_model(name, files, tmp_path):
+    def predict(predictor):
+        assert len(predictor.core.scores(np.zeros((1, len(predictor.inputs))))) == 1
+
+    tally = fuzz(as_predictor, files / name, tmp_path / name, 120, use=predict)
+    assert tally["read"] and tally["refused"]
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "words"),
+    [
+        ("model.json", b'"num_feature":"3"', b'"num_feature":"2000000000"', "2,000,000,000 inputs"),
+        ("model.json", b'"num_class":"0"', b'"num_class":"2000000000"', "2,000,000,000 outputs"),
+        ("model.json", b'"tree_info":[0,', b'"tree_info":[2000000000,', "output that does not exist"),
+        ("model.json", b'"attributes":', b'"attributes":' + b"[" * 100_000, "RecursionError"),
+        ("model.txt", b"num_leaves=", b"num_leaves=200000000", "gained a node"),
+        ("model.txt", b"Tree=1", b"", "lost or gained a tree"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_a_size_that_a_file_only_claims_is_refused_at_once(name, old, new, words, files, tmp_path):
+    (tmp_path / name).write_bytes((files / name).read_bytes().replace(old, new))
+    with caps(megabytes=200, seconds=2), pytest.raises(InputError, match=words):
+        as_predictor(tmp_path / name)
+
+
+def test_a_small_onnx_graph_cannot_ask_for_terabytes():
+    graph = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["" : 17]>
+        huge (float[1, 1] x) => (float[1, 1] y) <int64[2] sizes = {1000000, 1000000}> {
+            filled = ConstantOfShape(sizes)
+            y = Add(x, filled)
+        }""")
+    with caps(megabytes=300, seconds=5), pytest.raises(InputError, match="1,000,000,000,000 numbers in one array"):
+        as_predictor(graph)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, get_args
 
 import numpy as np
@@ -14,6 +15,7 @@ from scipy.special import expit
 from seasoned.storage import checked_array
 
 Activation = Literal["identity", "relu", "sigmoid", "tanh", "square"]
+PIECE = 1 << 20  # Pairs of a sample and a unit that are held at a time.
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +28,13 @@ class Layer:
     leak: float = 0.0  # The slope of a ReLU below zero, from 0 to below 1.
 
     def __post_init__(self) -> None:
+        if (np.diff(self.weights.indptr) < 0).any():  # SciPy's check would read past the arrays.
+            raise ValueError("the rows of a layer's weights overlap")
         self.weights.check_format(full_check=True)
         checked_array(self.weights.data, np.float64, (None,))
         checked_array(self.bias, np.float64, (self.weights.shape[0],))
+        if not (np.isfinite(self.weights.data).all() and np.isfinite(self.bias).all()):
+            raise ValueError("a weight is not a finite number")
         if self.activation not in get_args(Activation) or not 0 <= self.leak < 1:
             raise ValueError(f"a layer has the activation {self.activation!r}, with a leak of {self.leak}")
 
@@ -54,7 +60,8 @@ class Network:
     layers: Sequence[Layer]
 
     def __post_init__(self) -> None:
-        checked_array(self.levels, np.int32, (None,))
+        if (checked_array(self.levels, np.int32, (None,)) < 0).any() or not all(map(len, self.layers[-1:])):
+            raise ValueError("a feature has fewer than no categories, or the network has no score")
         if [layer.weights.shape[1] for layer in self.layers] != self.starts[:-1].tolist():
             raise ValueError("a layer reads a unit that does not exist")
         if [layer.activation == "identity" for layer in self.layers] != [False] * (len(self.layers) - 1) + [True]:
@@ -68,12 +75,12 @@ class Network:
     def num_scores(self) -> int:
         return len(self.layers[-1])
 
-    @property
+    @cached_property
     def column_starts(self) -> NDArray[np.int64]:
         """The first column of each feature, and then the number of columns."""
         return np.cumsum([0, *np.maximum(self.levels, 1)])
 
-    @property
+    @cached_property
     def starts(self) -> NDArray[np.int64]:
         """The place among the values of each layer's first unit, and then the number of values."""
         return np.cumsum([self.column_starts[-1], *map(len, self.layers)])
@@ -95,4 +102,5 @@ class Network:
 
     def scores(self, samples: NDArray[np.float64]) -> NDArray[np.float64]:
         """A row of scores for each row of `samples`."""
-        return self.values(samples)[:, -self.num_scores :]
+        pieces = np.array_split(samples, 1 + len(samples) * self.starts[-1] // PIECE)
+        return np.concatenate([self.values(piece)[:, -self.num_scores :].copy() for piece in pieces])

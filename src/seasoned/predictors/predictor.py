@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -28,6 +30,10 @@ class Input:
     name: str
     categories: Sequence[Label] = ()  # A category's code is its place here.
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not _are_labels(self.categories):
+            raise ValueError("an input's name is no text, or its categories are not a list of texts and numbers")
+
     def code(self, value: Any) -> float:
         """What the trees or the network read for this value."""
         try:
@@ -37,11 +43,22 @@ class Input:
             raise InputError(f"The input {self.name} is given {value!r}. Give {wanted}.") from None
 
     def value(self, code: float) -> Label:
+        """The number or the category that a code stands for."""
         return self.categories[round(code)] if self.categories else float(code)
+
+
+def _are_labels(labels: Any) -> bool:
+    listed = isinstance(labels, list | tuple | range)
+    return listed and all(isinstance(label, str | Real | np.bool_) for label in labels)
 
 
 def unnamed(count: int) -> list[str]:
     return [f"x{index}" for index in range(count)]
+
+
+def listed(names: Sequence[str]) -> str:
+    """For a message, which must not run to the thousand inputs of an image."""
+    return ", ".join([*names[:20], *["..."] * (len(names) > 20)])
 
 
 def position(inputs: Sequence[Input], name: object) -> int:
@@ -50,7 +67,7 @@ def position(inputs: Sequence[Input], name: object) -> int:
     for spelling in (str(name), str(name).replace(" ", "_")):
         if spelling in names:
             return names.index(spelling)
-    raise InputError(f"The predictor has no input {name}. Name one of {names}.")
+    raise InputError(f"The predictor has no input {name}. Name one of {listed(names)}.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,8 +87,10 @@ class Predictor:
     def __post_init__(self) -> None:
         if [len(each.categories) for each in self.inputs] != self.core.levels.tolist():
             raise ValueError("the inputs do not match the model")
-        if self.classes and len(self.classes) != max(self.core.num_scores, 2):
+        if not _are_labels(self.classes) or (self.classes and len(self.classes) != max(self.core.num_scores, 2)):
             raise ValueError("the classes do not match the scores")
+        if not all(isinstance(flag, bool | np.bool_) for flag in (self.has_probabilities, self.float32)):
+            raise ValueError("a setting is neither true nor false")
 
     def __repr__(self) -> str:
         task = f"{len(self.classes)} classes" if self.classes else f"{self.core.num_scores} outputs"
@@ -79,6 +98,7 @@ class Predictor:
 
     @property
     def names(self) -> list[str]:
+        """The names of the inputs, in order."""
         return [each.name for each in self.inputs]
 
     @property
@@ -87,14 +107,19 @@ class Predictor:
         return np.eye(len(self.classes))[:, -self.core.num_scores :]
 
     def position(self, name: object) -> int:
-        return position(self.inputs, name)
+        """The place of the input of this name."""
+        return self._places[str(name)] if str(name) in self._places else position(self.inputs, name)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {each.name: place for place, each in reversed(list(enumerate(self.inputs)))}
 
     def in_order(self, by_name: Any) -> list[Any]:
         """What a mapping or a table holds for each input. It may hold more."""
         given = by_name.keys()  # A row of a table would otherwise yield its values.
         keys = {str(key).replace(" ", "_"): key for key in given} | {str(key): key for key in given}
         if missing := [name for name in self.names if name not in keys]:
-            raise InputError(f"Nothing is given for the input {missing[0]}. Give all of {self.names}.")
+            raise InputError(f"Nothing is given for the input {missing[0]}. Give all of {listed(self.names)}.")
         return [by_name[keys[name]] for name in self.names]
 
     def encode(self, samples: Any) -> NDArray[np.float64]:
@@ -106,6 +131,8 @@ class Predictor:
             if rows.size != len(self.inputs) * (len(rows) if rows.ndim > 1 else 1):
                 raise InputError(f"The samples have shape {rows.shape}. Give rows of {len(self.inputs)} inputs.")
             columns = list(rows.reshape(-1, len(self.inputs)).T)
+        if len(lengths := {len(column) for column in columns}) > 1:
+            raise InputError(f"The inputs have {sorted(lengths)} values. Give each one value for each sample.")
         codes = np.column_stack(
             [
                 [each.code(value) for value in column.tolist()]
@@ -140,11 +167,13 @@ class Predictor:
         return self.link(scores[:, 0] if scores.shape[1] == 1 else scores)
 
     def predict_proba(self, samples: Any) -> NDArray[np.float64]:
+        """For each sample, the chance of each of the `classes`."""
         if not self.has_probabilities:
             raise InputError("This predictor gives no probabilities. Use its scores, or predict.")
         return self.outputs(self.scores(samples))
 
     def save(self, path: storage.PathLike) -> None:
+        """Write a file that `seasoned.load` opens without any framework."""
         content = asdict(self)
         for layer in content["core"].get("layers", ()):
             weights = layer["weights"]

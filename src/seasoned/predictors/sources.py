@@ -15,6 +15,7 @@ from seasoned.predictors.importers import imported, lightgbm, ubjson, xgboost
 from seasoned.predictors.importers.frame import Frame
 from seasoned.predictors.predictor import Label, Predictor, load_predictor
 
+LARGEST_FILE = 2 * 10**9
 FORMATS = "Give a model saved by LightGBM, by XGBoost as JSON or UBJSON, as ONNX, or by Predictor.save."
 
 
@@ -23,8 +24,9 @@ def as_predictor(
 ) -> Predictor:
     """A trained model, or the path of a saved one, as arrays.
 
-    `shape` is that of the tensor that a network is called on for one sample. `categories` lists, by name, the values
-    that inputs take, where the model does not record them all.
+    It takes models of scikit-learn, LightGBM, XGBoost, PyTorch and ONNX, and returns a `Predictor` that needs none of
+    them. `shape` is that of the tensor that a network is called on for one sample. `categories` lists, by name, the
+    values that inputs take, where the model does not record them all.
     """
     if isinstance(source, Predictor):
         return source
@@ -32,6 +34,8 @@ def as_predictor(
     if not isinstance(source, str | os.PathLike):
         return imported(source, frame)
     try:
+        if (size := Path(source).stat().st_size) > LARGEST_FILE:
+            raise InputError(f"{source}: has {size:,} bytes, and the limit is {LARGEST_FILE:,}. {FORMATS}")
         content = Path(source).read_bytes()
     except OSError as error:
         raise InputError(f"{source}: cannot be read ({error.strerror}). Check the path.") from None

@@ -43,6 +43,8 @@ class TreeEnsemble:
         checked_array(self.subsets, np.bool_, (None, None))
         if self.slopes is not None:
             checked_array(self.slopes, np.float64, (*self.value.shape, self.num_features))
+        if not all(np.isfinite(each).all() for each in (self.value, self.slopes) if each is not None):
+            raise ValueError("a leaf holds no finite number")
         splits = np.flatnonzero(self.feature >= 0)
         below = self.children[splits]
         if (

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from seasoned.errors import InputError
-from seasoned.predictors.importers.frame import Column, Frame
+from seasoned.predictors.importers.frame import Column, Frame, at_most
 from seasoned.predictors.trees import TreeEnsemble
 
 
@@ -41,7 +41,9 @@ def assemble(trees: Sequence[Tree], frame: Frame, *, float32: bool = False) -> T
     )
     threshold = last_rounded_below(threshold) if float32 else threshold.astype(float)
     children = np.column_stack([left, right]).astype(int) + np.repeat(starts[:-1], sizes)[:, None]
-    value = np.zeros((starts[-1], max(tree.score + tree.value.shape[1] for tree in trees)))
+    scores = max(tree.score + tree.value.shape[1] for tree in trees)
+    at_most(int(starts[-1]) * scores, "numbers in one array")
+    value = np.zeros((starts[-1], scores))
     listed: dict[int, Any] = {}
     for tree, start, end in zip(trees, starts, starts[1:], strict=False):
         value[start:end, tree.score : tree.score + tree.value.shape[1]] = tree.value
@@ -54,7 +56,7 @@ def assemble(trees: Sequence[Tree], frame: Frame, *, float32: bool = False) -> T
     for index, each in enumerate(frame.columns):
         if frame.categories(each):
             nodes, table = np.flatnonzero(column == index), frame.table(each)
-            rows = np.zeros((len(nodes), frame.levels.max()), bool)
+            rows = np.zeros((len(nodes), subsets[0].shape[1]), bool)
             rows[:, : len(table)] = table <= threshold[nodes, None]
             for row, node in enumerate(nodes.tolist()):
                 if node in listed:
@@ -140,6 +142,7 @@ def _fold_slopes(
     """The slopes of linear leaves on the raw inputs. What scalers add goes into `value`."""
     matrix, offsets = frame.affine()
     numeric = np.repeat(frame.levels == 0, np.maximum(frame.levels, 1))
+    at_most(value.size * len(frame.inputs), "numbers in one array")
     slopes = np.zeros((*value.shape, len(frame.inputs)))
     for tree, start, end in zip(trees, starts, starts[1:], strict=False):
         if tree.slopes is not None:

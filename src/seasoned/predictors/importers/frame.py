@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from seasoned.errors import InputError
 from seasoned.predictors.predictor import Input, Label, position, unnamed
 
 Step = Callable[[Any], Any]
 FAR = 2.0**100  # An affine function's rise over this distance is its slope, with no rounding by its constant.
+MOST = {"inputs": 200_000, "categories of one input": 100_000, "outputs": 10_000, "numbers in one array": 200_000_000}
+
+
+def at_most(count: int, what: str) -> int:
+    """The count, unless it is past its limit. A damaged file can claim any size, which must not be allocated."""
+    if count > MOST[what]:
+        raise InputError(f"This model has {count:,} {what}, and the limit is {MOST[what]:,}. Use a smaller model.")
+    return count
 
 
 @dataclass(frozen=True)
@@ -46,6 +55,8 @@ class Frame:
 
     def reading(self, count: int, names: Iterable[str] | None = None) -> Frame:
         """This frame, for a model of so many columns. The first model to ask names the inputs."""
+        if not at_most(count, "inputs"):
+            raise InputError("This model reads no input. Fit it again.")
         if not self.inputs:
             self.inputs.extend(Input(str(name)) for name in (names if names is not None else unnamed(count)))
             for name, labels in self.given.items():
@@ -65,10 +76,11 @@ class Frame:
     def categories(self, column: Column) -> Sequence[Label]:
         return self.inputs[column.source].categories
 
-    def declare(self, source: int, labels: Iterable[Any]) -> None:
+    def declare(self, source: int, labels: Collection[Any]) -> None:
+        at_most(len(labels), "categories of one input")
         self.inputs[source] = Input(self.inputs[source].name, [label for label in plain(labels) if present(label)])
 
-    def make_categorical(self, column: Column, labels: Iterable[Any]) -> None:
+    def make_categorical(self, column: Column, labels: Collection[Any]) -> None:
         """Give the column's input these categories, unless it has some already."""
         if not self.categories(column):
             if column.steps:
@@ -94,17 +106,20 @@ class Frame:
         labels = self.categories(column)
         return column(np.array(labels, object if isinstance(labels[0], str) else float))
 
-    def affine(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def affine(self) -> tuple[csr_array, NDArray[np.float64]]:
         """The matrix and the offsets that give these columns from those of a `Network`."""
-        starts = np.cumsum([0, *np.maximum(self.levels, 1)])
-        matrix, offsets = np.zeros((len(self.columns), starts[-1])), np.zeros(len(self.columns))
+        starts, offsets = np.cumsum([0, *np.maximum(self.levels, 1)]), np.zeros(len(self.columns))
+        rows, places = [], []
         for row, column in enumerate(self.columns):
-            place = slice(starts[column.source], starts[column.source + 1])
             if self.categories(column):
-                matrix[row, place] = self.table(column)
+                rows.append(self.table(column))
             else:
                 offsets[row], far = column(np.array([0, FAR]))
-                matrix[row, place] = (far - offsets[row]) / FAR
+                rows.append(np.array([(far - offsets[row]) / FAR]))
+            places.append(np.arange(starts[column.source], starts[column.source + 1]))
+        entries = np.concatenate(rows), np.concatenate(places), np.cumsum([0, *map(len, rows)])
+        matrix = csr_array(entries, shape=(len(rows), starts[-1]))
+        matrix.eliminate_zeros()
         return matrix, offsets
 
 

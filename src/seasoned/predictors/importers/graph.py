@@ -51,7 +51,7 @@ class Graph:
     def start(self, shape: Sequence[int] = ()) -> Tensor:
         """The frame's columns."""
         matrix, offsets = self.frame.affine()
-        return Tensor(tuple(shape) or offsets.shape, sparse.csr_array(matrix), offsets)
+        return Tensor(tuple(shape) or offsets.shape, matrix, offsets)
 
     def constant(self, array: NDArray[Any]) -> Tensor:
         return Tensor(array.shape, sparse.csr_array((array.size, self.width)), array.ravel().astype(float))
@@ -68,6 +68,12 @@ class Graph:
     def linear(self, parts: Sequence[Tensor], matrix: Any, bias: Any = 0.0, shape: Sequence[int] = ()) -> Tensor:
         whole, matrix = self.joined(parts), sparse.csr_array(matrix, dtype=float)
         return Tensor(tuple(shape) or matrix.shape[:1], matrix @ whole.weights, matrix @ whole.bias + bias)
+
+    def dense(self, tensor: Tensor, weights: NDArray[Any], bias: Any) -> Tensor:
+        """A dense layer on the last axis. `affine` would read it too, in time by the cube of its width."""
+        shape = (*tensor.shape[:-1], len(weights))
+        blocks = sparse.block_diag([sparse.csr_array(weights)] * math.prod(shape[:-1]), format="csr")
+        return self.linear([tensor], blocks, np.broadcast_to(bias, shape).ravel(), shape)
 
     def mixed(self, *terms: tuple[Any, Tensor]) -> Tensor:
         """The sum of tensors of one shape, each times a number or an array."""
@@ -115,9 +121,8 @@ class Graph:
             return tensor
         if np.ndim(leak) or not 0 <= leak < 1:
             return self.mixed((leak, tensor), (1 - leak, self.activate(tensor, "relu")))
-        whole, count = self.joined([tensor]), len(tensor.bias)
-        self.layers.append(Layer(whole.weights, whole.bias, activation, float(leak)))
-        self.width += count
+        self.layers.append(self._layer(tensor, activation, float(leak)))
+        self.width += (count := len(tensor.bias))
         return Tensor(tensor.shape, sparse.eye_array(count, self.width, k=self.width - count).tocsr(), np.zeros(count))
 
     def aligned(self, *parts: Tensor) -> list[Tensor]:
@@ -163,11 +168,13 @@ class Graph:
         return values[-1]
 
     def network(self, scores: Tensor) -> Network:
-        whole = self.joined([scores])
-        layers = [*self.layers, Layer(whole.weights, whole.bias)]
-        if not all(np.isfinite(layer.weights.data).all() and np.isfinite(layer.bias).all() for layer in layers):
+        return Network(self.frame.levels, [*self.layers, self._layer(scores)])
+
+    def _layer(self, tensor: Tensor, activation: Activation = "identity", leak: float = 0.0) -> Layer:
+        whole = self.joined([tensor])
+        if not (np.isfinite(whole.weights.data).all() and np.isfinite(whole.bias).all()):
             raise InputError("A weight of this model is not a finite number. Fit it again.")
-        return Network(self.frame.levels, layers)
+        return Layer(whole.weights, whole.bias, activation, leak)
 
     def predictor(self, result: Tensor, *, float32: bool) -> Predictor:
         """The network that gives this result. A softmax or a sigmoid at its end becomes the link."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from seasoned.predictors.importers.frame import at_most
 from seasoned.predictors.importers.graph import Graph, Tensor
 
 PADDING, BEYOND = -1, -2
@@ -27,6 +29,8 @@ def windows(
     steps = (sizes + before + after - reach + (strides - 1) * ceil) // strides
     if ceil:
         steps -= steps * strides >= sizes + before  # No window starts in the padding at the end.
+    padded_size = math.prod([*places.shape[:-rank], *(sizes + before + after + strides).tolist()])
+    at_most(max(padded_size, places.size * math.prod(map(int, kernel))), "numbers in one array")
     whole = [(0, 0)] * (places.ndim - rank)
     padded = np.pad(places, [*whole, *zip(before, after, strict=True)], constant_values=PADDING)
     padded = np.pad(padded, [*whole, *((0, stride) for stride in strides)], constant_values=BEYOND)

@@ -12,13 +12,14 @@ import numpy as np
 
 from seasoned.errors import InputError
 from seasoned.predictors.importers.assembly import Tree, assemble, set_bits
-from seasoned.predictors.importers.frame import Frame, plain
+from seasoned.predictors.importers.frame import Frame, at_most, plain
 from seasoned.predictors.links import Link
 from seasoned.predictors.predictor import Predictor
 from seasoned.predictors.trees import TreeEnsemble
 
 ZERO = float(np.float32(1e-35))  # It reads any number this near to zero as zero.
 MOST_CODES = 1024  # Up to here, categories are taken to be all the numbers from 0, and beyond, those that it lists.
+SPLIT_KEYS = ("split_feature", "left_child", "right_child")
 LINKS: dict[str, Any] = {
     **dict.fromkeys(["regression", "regression_l1", "huber", "fair", "quantile", "mape"], "identity"),
     **dict.fromkeys(["custom", "lambdarank", "rank_xendcg"], "identity"),
@@ -58,6 +59,8 @@ def from_text(text: str, frame: Frame) -> Predictor:
     link = Link("signed_square" if "sqrt" in options else LINKS[objective], scale)
 
     names, count = header["feature_names"].split(), int(header["num_tree_per_iteration"])
+    if len(header.get("tree_sizes", "").split()) not in (0, len(blocks)) or len(blocks) % count:
+        raise ValueError("it has lost or gained a tree")
     frame = frame.reading(len(names), None if names[0] == "Column_0" else names)
     frame = _with_categories(frame, header["feature_infos"].split(), tail)
     share = count / len(blocks) if "average_output" in header else 1.0
@@ -93,6 +96,8 @@ def _tree(block: dict[str, str], score: int, share: float, width: int) -> Tree:
         return np.array(block.get(key, "").split(), kind)
 
     kinds, threshold, count = numbers("decision_type"), numbers("threshold", float), int(block["num_leaves"])
+    if len(numbers("leaf_value", float)) != count or any(len(numbers(key)) != count - 1 for key in SPLIT_KEYS):
+        raise ValueError("a tree has lost or gained a node")
     categorical, linear = kinds & 1 > 0, block.get("is_linear") == "1"
     if ((kinds >> 2 == 1) & ~categorical & ((kinds & 2 > 0) != (threshold >= 0))).any():
         raise InputError("This LightGBM model treats zero as missing. Fit it with zero_as_missing=False.")
@@ -101,13 +106,14 @@ def _tree(block: dict[str, str], score: int, share: float, width: int) -> Tree:
         sets = np.split(numbers("cat_threshold", np.uint32), numbers("cat_boundaries")[1:])
         listed = {node: set_bits(sets[int(threshold[node])]) for node in np.flatnonzero(categorical).tolist()}
     threshold = np.where(np.abs(threshold) > ZERO, threshold, np.where(threshold < 0, np.nextafter(-ZERO, -1), ZERO))
+    at_most(2 * count * width * linear, "numbers in one array")
     slopes = np.zeros((2 * count - 1, width)) if linear else None
     if slopes is not None:
         leaves = np.repeat(np.arange(count - 1, 2 * count - 1), numbers("num_features"))
         slopes[leaves, numbers("leaf_features")] = share * numbers("leaf_coeff", float)
     # Splits come first, then leaves, which it numbers from -1 down.
     table = np.zeros((3, 2 * count - 1), int) - 1
-    table[:, : count - 1] = numbers("split_feature"), numbers("left_child"), numbers("right_child")
+    table[:, : count - 1] = [numbers(key) for key in SPLIT_KEYS]
     left, right = np.where(table[1:] < 0, count - 2 - table[1:], table[1:])
     value = np.concatenate([np.zeros(count - 1), numbers("leaf_const" if linear else "leaf_value", float)])
     threshold = np.concatenate([threshold, np.zeros(count)])

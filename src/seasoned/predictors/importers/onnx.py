@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from scipy.sparse import csr_array
 
 from seasoned.errors import InputError
 from seasoned.predictors.importers import onnx_trees
-from seasoned.predictors.importers.frame import Frame
+from seasoned.predictors.importers.frame import Frame, at_most
 from seasoned.predictors.importers.graph import Graph, Tensor
 from seasoned.predictors.importers.layers import BEYOND, PADDING, lstm, windows
 from seasoned.predictors.importers.onnx_trees import attributes, class_labels, unsupported
@@ -94,6 +95,10 @@ def _results(graph: Graph, node: Any, given: list[Any], versions: dict[str, int]
         return given[:1]
     if name in ("Mul", "Max") and places == [0, 1]:
         return [(graph.product if name == "Mul" else graph.larger)(*given)]
+    if name in ("MatMul", "Gemm") and places == [0] and given[1].ndim == 2 and not settings.get("transA"):
+        weights = settings.get("alpha", 1) * (given[1] if settings.get("transB") else given[1].T)
+        bias = settings.get("beta", 1) * sum(each for each in given[2:] if each is not None)
+        return [graph.dense(given[0], weights, bias)]
     if name in AFFINE or not places:
         if name in ("Loop", "Scan", "If") or name.startswith(("Random", "Bernoulli", "Multinomial")):
             raise unsupported(name)
@@ -104,6 +109,7 @@ def _results(graph: Graph, node: Any, given: list[Any], versions: dict[str, int]
             domain=node.domain,
         )
         plain.attribute.extend(node.attribute)
+        _check_size(plain, given, versions)
         evaluator = ReferenceEvaluator(plain, opsets=versions)
 
         def run(*arrays: Any) -> list[Any]:
@@ -134,6 +140,21 @@ def _results(graph: Graph, node: Any, given: list[Any], versions: dict[str, int]
         case "Conv":
             return [_convolved(graph, x, settings, *given[1:])]
     raise unsupported(name)
+
+
+def _check_size(node: Any, given: list[Any], versions: dict[str, int]) -> None:
+    """A few bytes can ask for a tensor of terabytes, so its shape is worked out before the node is run."""
+    inputs = {name: value for name, value in zip(node.input, given, strict=True) if name}
+    arrays = {name: each for name, each in inputs.items() if not isinstance(each, Tensor)}
+    kinds = {name: onnx.helper.np_dtype_to_tensor_dtype(each.dtype) for name, each in arrays.items()}
+    types = {
+        name: onnx.helper.make_tensor_type_proto(kinds.get(name, FLOATS[1]), inputs[name].shape) for name in inputs
+    }
+    small = {name: onnx.numpy_helper.from_array(each) for name, each in arrays.items() if each.size <= 64}
+    with suppress(onnx.checker.ValidationError, onnx.shape_inference.InferenceError, onnx.defs.SchemaError):
+        schema = onnx.defs.get_schema(node.op_type, versions[node.domain], node.domain)
+        for result in onnx.shape_inference.infer_node_outputs(schema, node, types, small).values():
+            at_most(math.prod(size.dim_value for size in result.tensor_type.shape.dim), "numbers in one array")
 
 
 def _windows(x: Tensor, kernel: Any, settings: dict[str, Any]) -> np.ndarray:

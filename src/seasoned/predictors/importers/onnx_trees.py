@@ -13,7 +13,7 @@ import onnx
 
 from seasoned.errors import InputError
 from seasoned.predictors.importers.assembly import Tree, assemble
-from seasoned.predictors.importers.frame import Column, Frame
+from seasoned.predictors.importers.frame import Column, Frame, at_most
 from seasoned.predictors.links import Link
 from seasoned.predictors.predictor import Predictor
 
@@ -77,7 +77,7 @@ def _ensemble(settings: dict[str, Any], frame: Frame, single: bool) -> Predictor
     aggregate = AGGREGATES[aggregate] if isinstance(aggregate, int) else aggregate
     if transform not in LINKS or aggregate not in ("SUM", "AVERAGE"):
         raise unsupported(f"tree ensemble with {aggregate} and {transform}")
-    count = len(classes) or settings["n_targets"]
+    count = at_most(len(classes) or settings["n_targets"], "outputs")
     roots, splits, leaves = (_newer if newer else _older)(settings, count)
     base, chances = np.array(settings.get("base_values") or [0.0]), bool(classes)
     if len(classes) == 2 and len(set(settings["class_ids"])) == 1:

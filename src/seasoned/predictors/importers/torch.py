@@ -108,6 +108,9 @@ class Follower(TorchFunctionMode):
         graph = self.graph
         if name in ("mul", "imul") and all(id(item) in self.known for item in args):
             return [graph.product(*map(self.tensor, args))]
+        if name == "linear" and not kwargs and args[1].ndim == 2 and not any(id(w) in self.known for w in args[1:]):
+            bias = 0 if argument(2, "bias") is None else args[2].detach().numpy()
+            return [graph.dense(self.tensor(args[0]), args[1].detach().numpy(), bias)]
         if name in AFFINE:
             return self._affine(name, function, args, kwargs)
         x = self.tensor(args[0])

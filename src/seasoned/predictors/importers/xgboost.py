@@ -11,7 +11,7 @@ import numpy as np
 
 from seasoned.errors import InputError
 from seasoned.predictors.importers.assembly import Tree, assemble
-from seasoned.predictors.importers.frame import Column, Frame
+from seasoned.predictors.importers.frame import Column, Frame, at_most
 from seasoned.predictors.importers.graph import Graph
 from seasoned.predictors.links import Link
 from seasoned.predictors.network import Network
@@ -48,7 +48,10 @@ def from_json(saved: dict[str, Any], frame: Frame) -> Predictor:
     sizes, objective, attributes = learner["learner_model_param"], learner["objective"]["name"], learner["attributes"]
     if objective not in LINKS:
         raise InputError(f"XGBoost's objective {objective} is not supported. Use one of {', '.join(LINKS)}.")
-    link, count = Link(LINKS[objective]), max(int(sizes["num_class"]), int(sizes.get("num_target", 1)))
+    link, count = (
+        Link(LINKS[objective]),
+        at_most(max(int(sizes["num_class"]), int(sizes.get("num_target", 1))), "outputs"),
+    )
     base = np.broadcast_to(_rounded(json.loads(sizes["base_score"])), count)
     base = base if link.function == "softmax" else link.inverse(base)
     frame = frame.reading(int(sizes["num_feature"]), learner.get("feature_names") or None)
@@ -64,6 +67,8 @@ def from_json(saved: dict[str, Any], frame: Frame) -> Predictor:
         if "scikit_learn" in attributes and "best_iteration" in attributes:
             rounds, width = int(attributes["best_iteration"]) + 1, int(model["gbtree_model_param"]["num_parallel_tree"])
             end = model["iteration_indptr"][rounds] if "iteration_indptr" in model else rounds * count * width
+        if not all(0 <= score < count for score in model["tree_info"]):
+            raise ValueError("a tree belongs to an output that does not exist")
         shares = booster.get("weight_drop") or model.get("weight_drop") or [1] * len(model["trees"])
         trees = [_tree(*each) for each in zip(model["trees"], model["tree_info"], shares, strict=True)][:end]
         frame = _with_categories(frame, trees, learner.get("feature_types", []), model.get("cats", {}).get("enc"))
@@ -88,7 +93,7 @@ def _rounded(numbers: Any) -> np.ndarray:
 
 
 def _tree(tree: dict[str, Any], score: int, share: float) -> Tree:
-    left, right = np.array(tree["left_children"]), np.array(tree["right_children"])
+    left, right = np.array(tree["left_children"], int), np.array(tree["right_children"], int)
     leaf, numbers = left < 0, _rounded(tree["split_conditions"])
     value, width = numbers[:, None], int(tree["tree_param"]["size_leaf_vector"])
     if "leaf_weights" in tree:
@@ -99,7 +104,7 @@ def _tree(tree: dict[str, Any], score: int, share: float) -> Tree:
     listed = {node: tree["categories"][start : start + size] for node, start, size in sets if not leaf[node]}
     for node in listed:  # Listed categories go right.
         left[node], right[node] = right[node], left[node]
-    column, strict = np.where(leaf, -1, tree["split_indices"]), np.nextafter(numbers, -np.inf)
+    column, strict = np.where(leaf, -1, np.array(tree["split_indices"], int)), np.nextafter(numbers, -np.inf)
     return Tree(column, strict, left, right, share * value, score, listed)
 
 
