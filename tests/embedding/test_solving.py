@@ -1,10 +1,15 @@
 """The help that SCIP gets, and the neighbourhood search."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
-from hosts import Arrays, Scip
+from hosts import Arrays, Highs, Pulp, Pyomo, Scip
 from pytest import approx
 from sklearn.ensemble import GradientBoostingRegressor
+from sklearn.linear_model import LinearRegression
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -86,3 +91,49 @@ def test_improve_reports_an_unbounded_problem(table):
     user = Arrays()
     embedding = user.embed(MODELS["trees"]().fit(*table), [user.variable(0, 8) for _ in range(3)])
     assert seasoned.improve(user.aim(user.variable(0, None)), [embedding]).status == "unbounded"
+
+
+@pytest.mark.parametrize("host", [Pyomo, Pulp, Scip, Highs])
+def test_improve_takes_a_packages_model_and_fills_in_its_variables(host, table, grid, budgeted):
+    model, user = MODELS["trees"]().fit(*table), host()
+    embedding = user.embed(model, budgeted(user))
+    if host is Pyomo:
+        user.model.goal = user.pyo.Objective(expr=embedding.outputs[0])
+    else:
+        user.model.setObjective(embedding.outputs[0] + 0)
+    assert seasoned.improve(user.model, embedding).objective == approx(model.predict(grid).min())
+    assert model.predict([embedding.verified_point()])[0] == approx(model.predict(grid).min())
+    with pytest.raises(seasoned.InputError, match="another model"):
+        seasoned.improve(host().model, embedding)
+
+
+def test_neighbourhoods_of_the_users_own_binaries_raise_the_worst_of_many_outputs():
+    """Eight machines share 16 jobs of sizes 1 to 16, and can all have a load of 17."""
+    user, sizes = Arrays(), np.arange(1, 17)
+    model = LinearRegression().fit([[0], [1]], [0, 1])
+    given = np.array([[user.variable(0, 1, True) for _ in sizes] for _ in range(8)])
+    for job in given.T:
+        user.limit(dict.fromkeys(job.tolist(), 1), 1, 1)
+    embedding = user.embed(model, [[dict(zip(own.tolist(), sizes, strict=True))] for own in given])
+    worst = user.variable(None, None)
+    for (output,) in embedding.outputs:
+        user.limit({worst: 1, output: -1}, upper=0)
+    problem = user.aim(worst)
+    places = places_in(problem, [embedding])
+    search = neighbourhoods.Search(problem, places, Limits(time_limit=60), np.random.default_rng(0))
+    assert (search.decisions.owners[: given.size] == np.repeat(range(8), 16)).all()
+    first = search.first_point(Clock(), dict.fromkeys(given[0].tolist(), 1))  # Seven machines tie for the worst.
+    last = search.run(first, 17, Clock().within(60))
+    assert (problem.objective(first), problem.objective(last)) == approx((0, 17))
+    assert first_violation(problem, last) is None
+
+
+def test_a_model_that_outlives_pyscipopt_does_not_crash_the_exit():
+    program = f"""
+import sys, pyscipopt, seasoned
+sys.model = model = pyscipopt.Model()
+x = {{"size": model.addVar(ub=3), "colour": "red"}}
+seasoned.embed(model, {str(Path(__file__).parents[1] / "saved/format-1-trees.predictor")!r}, x, only="scores")
+model.optimize()
+"""
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True).returncode == 0

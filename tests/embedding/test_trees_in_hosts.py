@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-from hosts import ALL, MIP, REAL, Z3, Arrays, Cpmpy, CpSat, Highs, Pulp, Scip
+from hosts import ALL, MIP, REAL, Z3, Arrays, Cpmpy, CpSat, Highs, Pulp, Pyomo, Scip
 from lightgbm import LGBMRegressor
 from pytest import approx
 from sklearn.ensemble import ExtraTreesRegressor, GradientBoostingRegressor, RandomForestRegressor
@@ -233,3 +233,41 @@ def test_a_leaf_between_two_whole_numbers_is_never_reached(host):
     embedding = user.embed(model, [user.variable(2, 3, integer=True)])
     user.solve(embedding.outputs[0])
     assert user.value(embedding.outputs[0]) / embedding.scale == approx(2)
+
+
+@pytest.mark.parametrize("offset", [-1e-6, 1e-6])
+@pytest.mark.parametrize("host", MIP)
+def test_a_chain_of_equations_that_pins_an_input_beside_a_threshold_keeps_its_side(host, offset):
+    user = host()
+    x, half, rest = user.variable(0, 1), user.variable(0, 1), user.variable(0.1, 0.1)
+    user.limit(user.linear((1, x), (-2, half)), 0, 0)
+    user.limit(user.linear((1, half), (1, rest)), *[0.1 + (0.41234567 + offset) / 2] * 2)
+    output = user.embed(staircase([0.41234567], [1, 5]), [x]).outputs[0]
+    user.solve(output, maximize=offset < 0)
+    assert user.value(output) == approx(1 if offset < 0 else 5)
+
+
+def test_a_fixed_pyomo_variable_beside_a_threshold_keeps_its_side():
+    user = Pyomo()
+    (x := user.variable(0, 1)).fix(0.41234567 + 1e-6)
+    output = user.embed(staircase([0.41234567], [1, 5]), [x]).outputs[0]
+    user.solve(output, maximize=False)
+    assert user.value(output) == approx(5)
+
+
+@pytest.mark.parametrize("reach", [1e6, 1e8])
+@pytest.mark.parametrize("host", MIP)
+def test_loose_bounds_do_not_let_an_input_into_an_outer_cell(host, reach):
+    model, user = staircase([0.2, 0.5, 0.8], [9.0, 5, 1, 8]), host()
+    x, other = user.variable(-reach, reach), user.variable(-reach, reach)
+    embedding = user.embed(model, [x])
+    user.limit(user.linear((1, x), (1, other)), 0.3, 0.7)
+    user.limit(user.linear((1, x), (-1, other)), 0.3, 0.7)
+    user.solve(embedding.outputs[0])
+    assert user.value(embedding.outputs[0]) == approx(5) == model.predict([[user.value(x)]])[0]
+
+
+def test_leaves_that_solvers_take_for_infinite_are_refused():
+    user = Highs()
+    with pytest.raises(InputError, match="take for infinite"):
+        user.embed(staircase([0.5], [0, 1e30]), [user.variable(0, 1)])

@@ -11,7 +11,7 @@ import numpy as np
 
 from seasoned.errors import InputError
 from seasoned.modellers import package_of
-from seasoned.predictors.predictor import Predictor, unnamed
+from seasoned.predictors.predictor import Predictor, listed, unnamed
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,8 @@ class Arguments:
             rows = [entries[start : start + len(names)] for start in range(0, len(entries), len(names))]
             return cls(rows, len(shape) > 2 and len(rows) == 1, lambda points: points.reshape(shape))
         if len(entries) != len(names):
-            listed = ", ".join(names[:12] + ["..."] * (len(names) > 12))
             raise InputError(
-                f"x has the shape {shape}, and the predictor has {len(names)} inputs ({listed}). "
+                f"x has the shape {shape}, and the predictor has {len(names)} inputs ({listed(names)}). "
                 "Give an entry for each, or rows of them."
             )
         return cls([entries], True, lambda points: points.reshape(shape))

@@ -17,7 +17,8 @@ from seasoned.problem.blocks import Indicators
 # As shares of the input's size. A solver cannot cross the gap within its tolerances. It can cross the inset, which
 # only keeps rounding from carrying a point at the edge of a cell over the threshold.
 GAP, INSET = 2e-6, 5e-11
-WIDE = 100  # Bounds this many times wider than the thresholds make too large a big-M, where there is a choice.
+WIDE = 100  # Bounds this many times wider than the thresholds make too large a big-M.
+LOOSEST = 1e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,7 @@ class Cells:
     first: Floats
     last: Floats
     switches: Ints
+    looseness: float  # How many times wider the bounds are than the thresholds, or 1 where that does no harm.
 
     def placed(self, value: float, x: Floats) -> float:
         """The nearest value inside the cell that a solution has chosen."""
@@ -49,15 +51,14 @@ def cut(sheet: Sheet, inputs: Inputs, feature: int, thresholds: Floats, rightwar
         before, kept, places = np.unique(thresholds, True, True)
         after = np.nextafter(before, np.inf)
     switches = sheet.binaries("left", len(before), lambda x: inputs.at(x)[feature] <= before)
-    cells = Cells(feature, np.append(lower, after), np.append(before, upper), switches.columns)
     reach = max(np.ptp(before), np.abs(before).max(), 1 / parts if parts else 0)
     size = min(upper - lower, 4 * reach if reach > 1e-30 else np.inf)  # LightGBM writes 1e-35 for zero.
     size = size if size < np.inf else 1
+    looseness = min((upper - lower) / size, LOOSEST) if upper - lower > WIDE * size else 1
+    cells = Cells(feature, np.append(lower, after), np.append(before, upper), switches.columns, looseness)
     sheet.switches.append((switches.columns, (value[[0] * len(before)] - (before + after) / 2) * (1 / size)))
 
     margins = np.zeros((2, len(before))) if sheet.logical else _margins(thresholds[kept], size, rightward, sheet.digits)
-    if sheet.digits < 12 and upper - lower > WIDE * size:  # Such a host writes files, whose 12 digits blur a big-M.
-        margins += 1e-11 * (upper - lower)
     if inputs.pinned is not None and not parts:
         # The user's rows hold the input here, so a gap that would shut the value out goes on the other side.
         beyond = inputs.pinned[feature] - before
@@ -69,22 +70,28 @@ def cut(sheet: Sheet, inputs: Inputs, feature: int, thresholds: Floats, rightwar
         value = (value - constant) * parts
         low, high, size = np.round((low - constant) * parts), np.round((high - constant) * parts), size * parts
     factor = 1 if parts and size < 1e6 else scale_to(size, 10)
-    _link(sheet, value, switches, low, high, 1 if sheet.logical else factor, high[-1] - low[0] > WIDE * size)
+    _link(sheet, value, switches, low, high, 1 if sheet.logical else factor, looseness)
     return cells, switches.columns[places]
 
 
 def _link(
-    sheet: Sheet, value: Affine, left: Affine, low: Floats, high: Floats, factor: Floats | int, wide: bool
+    sheet: Sheet, value: Affine, left: Affine, low: Floats, high: Floats, factor: Floats | int, looseness: float
 ) -> None:
+    """Keep the value between the ends of the cell that the switches choose."""
     if not sheet.symbolic:
         sheet.require(left[:-1] - left[1:], upper=0)
-    if sheet.logical or (wide and Indicators in sheet.takes):
+    if sheet.logical or (looseness > 1 and Indicators in sheet.takes):
         values = value[[0] * len(left)]
         sheet.require_if(left.columns, True, (values - high[:-1]) * factor, upper=0)
         sheet.require_if(left.columns, False, (values - low[1:]) * factor, lower=0)
-    else:  # Each cut that is passed raises both ends by one cell: two rows, and no looser than the cells' hull.
-        sheet.require((value - high[0] - ((1 - left) * np.diff(high)).sum()) * factor, upper=0)
-        sheet.require((value - low[0] - ((1 - left) * np.diff(low)).sum()) * factor, lower=0)
+        return
+    # Each cut that is passed moves both ends by one cell: two rows, and no looser than the cells' hull. The outermost
+    # cells come apart from the rest, since loose bounds make them wide.
+    outer = sheet.gate(Affine.stack([left[0], 1 - left[-1]]), looseness)
+    top = ((1 - left[:-1]) * np.diff(high[:-1])).sum() + outer[1] * (high[-1] - high[-2]) + high[0]
+    bottom = ((1 - left[1:]) * np.diff(low[1:])).sum() - outer[0] * (low[1] - low[0]) + low[1]
+    sheet.require((value - top) * factor, upper=0)
+    sheet.require((value - bottom) * factor, lower=0)
 
 
 def _margins(thresholds: Floats, size: float, rightward: bool, digits: int) -> Floats:

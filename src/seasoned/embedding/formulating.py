@@ -15,10 +15,11 @@ import numpy as np
 from seasoned.embedding.arguments import Arguments, flattened, sample_shape
 from seasoned.embedding.bounds import METHODS, neuron_bounds
 from seasoned.embedding.handle import Embedding, Row
-from seasoned.embedding.inputs import Inputs, Reader, pinned_values
+from seasoned.embedding.inputs import Inputs, Reader
 from seasoned.embedding.leaves import Leaves
-from seasoned.embedding.networks import Layers, columns_of
+from seasoned.embedding.networks import Layers, columns_of, looseness_of
 from seasoned.embedding.outputs import classified, linked
+from seasoned.embedding.pins import pinned_values
 from seasoned.embedding.sheet import LARGEST, Sheet
 from seasoned.embedding.trees import tree_scores
 from seasoned.errors import InputError
@@ -148,7 +149,12 @@ class Formulation:
         key = b"/".join(array.tobytes() for array in (*alike, wanted))
         if key not in self._bounds:
             self._bounds[key] = neuron_bounds(sheet, columns, network, wanted, self.tighten)
-        return Layers.of(sheet, columns, *self._bounds[key], wanted)
+        low, high = self._bounds[key]
+        # A classifier with no hidden layer bends only where its class changes.
+        bending = network.layers[:-1] or (network.layers if self.predictor.classes else ())
+        looseness = looseness_of(bending, (high - low)[: len(columns)])
+        sheet.looseness = float(looseness.max())
+        return Layers.of(sheet, columns, low, high, wanted, looseness)
 
     def _needs_bounds(self, sheet: Sheet, network: Network) -> bool:
         """Every curve needs them, and so does a ReLU or a class unless the host can switch a row off."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,7 +19,7 @@ from seasoned.embedding.sheet import Sheet
 from seasoned.errors import InputError, SolverError
 from seasoned.modellers.hosts import Host
 from seasoned.predictors import Network, Predictor
-from seasoned.problem import Floats, Ints
+from seasoned.problem import Floats, Ints, Mask
 
 AGREEMENT = 1e-5  # As a share of an output's size: what the tolerances of a solver's many rows may add up to.
 
@@ -35,6 +36,7 @@ class Row:
     prefix: str = ""  # Of its names in the host.
     cells: Sequence[Cells] = ()
     network: tuple[Network, Layers] | None = None
+    number: int = field(default_factory=itertools.count().__next__)  # Rises, so it is above those of the rows it reads.
 
     @property
     def exact_network(self) -> bool:
@@ -66,6 +68,14 @@ def completed(x: Floats, places: Places) -> Floats:
     return x
 
 
+def computed_columns(places: Places, count: int) -> Mask:
+    """Those of a model's columns that follow from the predictors' inputs."""
+    computed = np.zeros(count, bool)
+    for row, own in places:
+        computed[own[np.concatenate([columns for columns, _ in row.sheet.rules])]] = True
+    return computed
+
+
 class Embedding:
     """A predictor inside a model. With many rows of inputs, each array of variables has a row for each."""
 
@@ -76,7 +86,8 @@ class Embedding:
         self.scale = scale  # Scores and outputs are this many times the predictor's. It is 1 but in an integer host.
 
     def __repr__(self) -> str:
-        return f"<Embedding of {self.predictor!r} in {self.host.label}, error bound {self.error_bound:.2g}>"
+        units = f", outputs in units of 1/{self.scale}" * (self.scale > 1)
+        return f"<Embedding of {self.predictor!r} in {self.host.label}{units}, error bound {self.error_bound:.2g}>"
 
     @cached_property
     def outputs(self) -> Any:
@@ -132,18 +143,18 @@ class Embedding:
             raise InputError("The model has no solution to read. Solve it first, and check that one was found.")
         x[read] = np.nan_to_num(np.array(values, float))  # An input that no row mentions may have no value.
         point = row.point(x)
-        scores = predictor.core.scores(point[None])[0]
+        # A host that reports few digits leaves each input in doubt, and the outputs with it.
+        doubts = np.abs(point) * 10.0 ** (1 - sheet.digits) * (row.inputs.denominators == 0)
+        nudged = [row.placed(point + step, x) for step in np.diag(doubts)] if sheet.digits < 12 else []
+        scores = predictor.core.scores(np.array([point, *nudged]))
         for name, part in row.parts.items():
             reported, error = part(x), sheet.error_of(part)
+            found = scores if name == "scores" else predictor.outputs(scores)
             if name == "class":  # The chosen class must lead, as far as the scores can be trusted.
-                ranked = predictor.class_weights @ scores
-                reported, wanted, error = (
-                    ranked[[reported.argmax()]],
-                    ranked.max(),
-                    2 * sheet.error_of(row.parts["scores"]).max(),
-                )
-            else:
-                wanted = scores if name == "scores" else predictor.outputs(scores)
+                ranked = scores @ predictor.class_weights.T
+                reported, found = ranked[0, [reported.argmax()]], ranked.max(axis=1, keepdims=True)
+                error = 2 * sheet.error_of(row.parts["scores"]).max()
+            wanted, error = found[0], error + np.abs(found - found[0]).sum(axis=0)
             size = np.maximum(np.abs(wanted), np.minimum(np.abs(sheet.span(part)).max(), 1))
             if not (np.abs(reported - wanted) <= error + AGREEMENT * size).all():
                 raise SolverError(

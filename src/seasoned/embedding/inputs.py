@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from seasoned.embedding.affine import Affine
-from seasoned.embedding.sheet import Sheet
+from seasoned.embedding.sheet import INFINITY, Sheet
 from seasoned.errors import InputError
 from seasoned.modellers.hosts import Host
 from seasoned.predictors import Input
@@ -20,18 +20,6 @@ from seasoned.problem import Floats, Ints, Mask
 from seasoned.problem.check import TOLERANCE
 
 LARGEST_DENOMINATOR = 10**9
-INFINITY = 1e20  # Solvers take a bound of this size for none.
-ROWS_READ = 1000  # So that embedding in a loop does not take time by the square of the model's size.
-
-
-def pinned_values(host: Host) -> dict[Hashable, float]:
-    """By its key, each variable that the host's rows hold at one value."""
-    lower, upper = dict[Hashable, float](), dict[Hashable, float]()
-    for variable, factor, *sides in host.single_rows(ROWS_READ):
-        for side, ends in zip(sides, (lower, upper) if factor > 0 else (upper, lower), strict=True):
-            if factor and side is not None and abs(side) < INFINITY:
-                ends[host.key(variable)] = side / factor
-    return {key: value for key, value in lower.items() if upper.get(key) == value}
 
 
 class Reader:
@@ -114,7 +102,7 @@ class Inputs:
 
     def with_pins(self, reader: Reader, sheet: Sheet, pins: dict[Hashable, float]) -> Inputs:
         x = np.where(sheet.lower == sheet.upper, sheet.lower, np.nan)
-        x[: sheet.known] = [pins.get(reader.host.key(each), x[at]) for at, each in enumerate(reader.variables)]
+        x[: sheet.known] = [pins.get(reader.host.key(each), reader.host.fixed(each)) for each in reader.variables]
         return replace(self, pinned=self.values(x))
 
     def at(self, x: Floats) -> Floats:

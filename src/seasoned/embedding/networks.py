@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from seasoned.embedding.activations import curved, rectified
 from seasoned.embedding.affine import Affine
@@ -12,6 +14,9 @@ from seasoned.embedding.inputs import Inputs
 from seasoned.embedding.sheet import Sheet
 from seasoned.predictors import Layer, Network
 from seasoned.problem import Floats, Ints
+
+USUAL_REACH = 10  # By about so much, an input moves a neuron over the range that the network was fitted on.
+LOOSE, LOOSEST = 100, 1e7  # Bounds that are not this many times wider are left as they are.
 
 
 @dataclass(eq=False)
@@ -27,17 +32,28 @@ class Layers:
     watched: list[tuple[Ints, Ints, Floats, Floats, Floats]] = field(default_factory=list)
 
     @classmethod
-    def of(cls, sheet: Sheet, columns: Affine, low: Floats, high: Floats, wanted: Floats) -> Layers:
-        """Each column is rescaled to run from 0 to 1, since solvers drop the weights of an input of size 1e9."""
-        units, width = cls(sheet, columns, low, high, bool(np.isfinite(wanted).any())), (high - low)[: len(columns)]
-        places = np.flatnonzero((width > 0) & (width < np.inf) & (not sheet.logical))
-        given, start, width = columns[places], low[places], width[places]
-        shares = sheet.reals("share", 0, np.ones(len(places)), (given - start) * (1 / width), 1)
-        sheet.require((shares * width + start - given) * np.clip(1 / width, 1e-6, 1e7), 0, 0)
-        units.values = columns * ~np.isin(np.arange(len(columns)), places) + (shares * width + start).sum(
-            places, len(columns)
-        )
-        units._watch(shares, places, 1 / width, -start / width)
+    def of(
+        cls, sheet: Sheet, columns: Affine, low: Floats, high: Floats, wanted: Floats, looseness: ArrayLike = 1
+    ) -> Layers:
+        """Solvers drop the weights of an input of size 1e9, so each column is rescaled to run from 0 to 1.
+
+        One with loose bounds runs `looseness` times as far, or the tolerances would hide where the network bends.
+        """
+        units, count = cls(sheet, columns, low, high, bool(np.isfinite(wanted).any())), len(columns)
+        if sheet.logical:
+            return units
+        low, high = low[:count], high[:count]
+        bounded = np.isfinite(high - low)
+        origins = np.where(bounded & np.equal(looseness, 1), low, np.clip(0, low, high))
+        places, fixed = np.flatnonzero(bounded & (low < high)), np.flatnonzero(low == high)
+        given, origin, unit = columns[places], origins[places], ((high - low) / looseness)[places]
+        span = (low[places] - origin) / unit, (high[places] - origin) / unit
+        shares = sheet.reals("share", *span, (given - origin) * (1 / unit), 1)
+        sheet.require((shares * unit + origin - given) * np.clip(1 / unit, 1e-6, 1e7), 0, 0)
+        if units.assumed:
+            sheet.require(columns[fixed], low[fixed], low[fixed])
+        units.values = columns * ~bounded + (shares * unit).sum(places, count) + origins * bounded
+        units._watch(shares, places, 1 / unit, -origin / unit)
         return units
 
     def sums(self, layer: Layer) -> tuple[Affine, Ints]:
@@ -77,6 +93,16 @@ class Layers:
     ) -> None:
         factors, shifts, floors = (np.broadcast_to(each, len(places)) for each in (factor, shift, floor))
         self.watched.append((own.columns, places, factors, shifts, floors))
+
+
+def looseness_of(layers: Sequence[Layer], widths: Floats) -> Floats:
+    """For each column, how many times wider its bounds are than the range in which these layers' units bend."""
+    steepest = np.zeros(len(widths))
+    for layer in layers:
+        read = layer.weights.indices < len(widths)
+        np.maximum.at(steepest, layer.weights.indices[read], np.abs(layer.weights.data[read]))
+    looseness = np.where(np.isfinite(widths), widths, 0) * steepest / USUAL_REACH
+    return np.where(looseness > LOOSE, np.minimum(looseness, LOOSEST), 1)
 
 
 def columns_of(inputs: Inputs) -> Affine:

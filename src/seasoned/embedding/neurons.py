@@ -8,8 +8,8 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from numba import njit
 
+from seasoned.compiling import inner, kernel
 from seasoned.embedding.direct.relaxation import IDENTITY, RELU, SIGMOID, SQUARE, TANH, Units, activate, image
 from seasoned.predictors import Network
 from seasoned.problem import Floats, Ints
@@ -26,7 +26,7 @@ def neurons_of(network: Network) -> Units:
     return units._replace(**padded, kind=np.pad(units.kind, room, constant_values=COLUMN))
 
 
-@njit(cache=True)
+@kernel
 def propagate(net: Units, low: Floats, high: Floats, targets: Ints, steps: int) -> bool:
     """Sweep, bound each target by `steps` of the Lagrangian, and sweep again. False if no point is left."""
     if not _sweep(net, low, high):
@@ -39,7 +39,7 @@ def propagate(net: Units, low: Floats, high: Floats, targets: Ints, steps: int) 
     return _sweep(net, low, high)
 
 
-@njit(cache=True)
+@inner
 def _preimage(kind: int, leak: float, least: float, most: float) -> tuple[float, float]:
     """Bounds on what gives a value between these."""
     if kind == RELU:
@@ -59,7 +59,7 @@ def _preimage(kind: int, leak: float, least: float, most: float) -> tuple[float,
     )
 
 
-@njit(cache=True)
+@inner
 def _sweep(net: Units, low: Floats, high: Floats) -> bool:
     """Interval arithmetic through each neuron, forwards and then backwards."""
     count, first = len(low), (net.kind == COLUMN).sum()
@@ -91,7 +91,7 @@ def _sweep(net: Units, low: Floats, high: Floats) -> bool:
     return True
 
 
-@njit(cache=True)
+@inner
 def _peak(kind: int, leak: float, gain: float, price: float, low: float, high: float) -> tuple[float, float]:
     """The maximum of `gain * f(z) - price * z`, and where it is: at an end, at the kink, or where the slope is 0."""
     turn, ratio = 0.0, price / gain if gain else 0.0
@@ -109,7 +109,7 @@ def _peak(kind: int, leak: float, gain: float, price: float, low: float, high: f
     return best, place
 
 
-@njit(cache=True)
+@inner
 def _lagrangian(net: Units, low: Floats, high: Floats, target: int, sign: float, steps: int) -> None:
     """Lombardi and Gualandi (2016): bound `sign` times the target with each neuron's sum priced, and not enforced.
 

@@ -46,7 +46,7 @@ def classified(sheet: Sheet, predictor: Predictor, scores: Affine) -> Affine:
     winner, loser = np.nonzero(~np.eye(count, dtype=bool))
     lead = scores.through(weights[winner] - weights[loser])
     lower, upper = sheet.span(lead)
-    size = np.maximum(-lower, upper)
+    size = np.maximum(-lower, upper) / sheet.looseness
     size[np.isinf(size) | (size < 1e-9)] = 1
     # Leaves can tie exactly, and then the first class wins. Anywhere else a tie is a knife's edge, and is kept clear.
     stepwise, later = isinstance(core, TreeEnsemble) and core.slopes is None, winner > loser

@@ -12,6 +12,7 @@ import pyscipopt
 from pyscipopt import SCIP_HEURTIMING, SCIP_RESULT
 
 from seasoned.embedding.handle import Row, completed
+from seasoned.modellers.hosts.scip import keep_at_exit
 from seasoned.solvers.scip_blocks import variables_of
 from seasoned.solvers.scip_native import Columns
 
@@ -48,6 +49,7 @@ def assist_with(model: Any, rows: Sequence[Placed]) -> None:
     guide = _guides.get(id(model))
     if guide is None or guide.model is not model:
         guide = _guides[id(model)] = Guide()
+        keep_at_exit(model)
         about = "completes a node's inputs by the predictors"
         model.includeHeur(guide, "predictors", about, "P", timingmask=SCIP_HEURTIMING.AFTERLPNODE)
     guide.rows += rows

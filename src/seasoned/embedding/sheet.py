@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, field
@@ -20,6 +21,8 @@ Rule = Callable[[Floats], ArrayLike]  # From the values of the earlier columns t
 
 LARGEST = 2.0**52  # Whole numbers below this are exact as floats, and far from an integer solver's overflow.
 GRID = 2.0**-20  # In an integer host, a real number is held to about this share of its size.
+INFINITY = 1e20  # Solvers take a number of this size for infinite.
+RUNG = 1000  # The largest factor between two whole columns of a gate. Times a solver's tolerance, it is far below 1.
 
 
 @dataclass(eq=False)
@@ -36,6 +39,7 @@ class Sheet:
     takes: tuple[type, ...] = ()
     integral: bool = False
     digits: int = 15
+    looseness: float = 1.0  # How many times wider the bounds are than the range in which the predictor bends.
     error: Floats = field(init=False)
     names: list[tuple[str, int]] = field(init=False)  # Of each group of columns, with its size.
     rows: list[tuple[SparseRows, Floats, Floats, Mask]] = field(default_factory=list)
@@ -112,6 +116,7 @@ class Sheet:
         size = np.maximum(-lower, upper)
         if not self.integral:
             defined = self.reals(name, lower, upper, expression, 0, error)
+            size = np.maximum(size / self.looseness, np.minimum(size, 1))
             self.require((defined - expression) * scale_to(size, np.clip(size, 1, 1e4)), 0, 0)
             return defined
         step = step_for(size) if step is None else step
@@ -167,10 +172,27 @@ class Sheet:
 
     def require_when(self, switches: Affine, active: bool, expression: Affine, most: Floats) -> None:
         """Each expression is at most 0 while its binary equals `active`, and at most `most` anyway."""
-        if self.symbolic or not np.isfinite(most).all():
+        loose = self.looseness > 1 and Indicators in self.takes and not self.integral
+        if self.symbolic or loose or not np.isfinite(most).all():
             self.require_if(switches.columns, active, expression, upper=0)
         else:
-            self.require(expression - (1 - switches if active else switches) * np.maximum(most, 0), upper=0)
+            released = self.gate(1 - switches if active else switches, self.looseness)
+            self.require(expression - released * np.maximum(most, 0), upper=0)
+
+    def gate(self, binaries: Affine, looseness: float) -> Affine:
+        """What to multiply big-Ms by: 0 where the binaries are 0, and up to 1 where they are 1.
+
+        A solver takes a binary of 1e-6 for 0, which lets a millionth of the big-M through. A whole column that is at
+        most 1,000 times the binary is then 0 too, and lets only a billionth through. Each further one does the same.
+        """
+        rungs = 0 if self.logical else math.ceil(math.log(looseness, RUNG))
+        whole, top = binaries, 1
+        for _ in range(rungs):
+            factor = math.ceil(looseness ** (1 / rungs))
+            most, top = whole * factor, top * factor
+            whole = self.columns("gate", np.zeros(len(binaries)), top, most, integer=True)
+            self.require(whole - most, upper=0)
+        return whole * (1 / top) if rungs else binaries
 
     def tie(self, given: Affine, columns: Ints) -> None:
         """Make expressions of the host equal these columns. One that is a single variable then follows its column."""
@@ -182,6 +204,11 @@ class Sheet:
     def _as_rows(self, expression: Affine, lower: ArrayLike, upper: ArrayLike) -> tuple[SparseRows, Floats, Floats]:
         matrix = expression.matrix
         low, high = np.subtract(lower, expression.constant), np.subtract(upper, expression.constant)
+        if not np.abs(matrix.values).max(initial=0) < INFINITY:
+            raise InputError(
+                f"Within the inputs' bounds, the predictor reaches {INFINITY:g}, which solvers take for infinite. "
+                "Give tighter bounds, or fit it in larger units."
+            )
         if not self.integral:
             return matrix, low, high
         # Such a row's coefficients are whole, or else multiples of the smallest, which is a step.

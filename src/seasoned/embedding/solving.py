@@ -53,14 +53,21 @@ def solve_placed(problem: Problem, places: Places, limits: Limits, clock: Clock,
     return Result(status, objective, answer.bound, x, problem.column_names, seconds, "SCIP", interrupted=interrupted)
 
 
-def places_in(problem: Problem, embeddings: Sequence[Embedding]) -> Places:
-    """Each row of inputs, with the problem's column for each of its own. A predictor comes after those it reads."""
-    place = {name: column for column, name in enumerate(problem.column_names)}
-    rows = [row for embedding in embeddings for row in embedding.rows]
-    if not all(isinstance(name, str) and name in place for row in rows for name in row.variables):
-        raise InputError(f"{problem.name} lacks the columns of an embedding. Start from the last embedding's `model`.")
-    places = [(row, np.array([place[name] for name in row.variables])) for row in rows]
-    return sorted(places, key=lambda placed: placed[1].max())
+def places_in(problem: Problem, embeddings: Sequence[Embedding], variables: Sequence[Any] = ()) -> Places:
+    """Each row of inputs, with the problem's column for each of its own. A predictor comes after those it reads.
+
+    `variables` are those of the columns, for a problem that was read from a package's model.
+    """
+    places = []
+    for embedding in embeddings:
+        key, named = embedding.host.key, isinstance(embedding.model, Problem)
+        # Without either, a variable's key is its place, as in highspy.
+        keys = problem.column_names if named else map(key, variables) if variables else range(problem.num_columns)
+        place = {each: column for column, each in enumerate(keys)}
+        if not all(key(each) in place for row in embedding.rows for each in row.variables):
+            raise InputError(f"{problem.name} lacks the columns of an embedding. Give the last embedding's `model`.")
+        places += [(row, np.array([place[key(each)] for each in row.variables])) for row in embedding.rows]
+    return sorted(places, key=lambda placed: placed[0].number)
 
 
 def checked(problem: Problem, places: Places, x: Floats) -> Floats | None:

@@ -31,6 +31,7 @@ def tree_scores(
         reached = _indicators(sheet, leaves, encoding, values)
         total = _tree_values(sheet, leaves, reached, values, firsts) if sheet.symbolic else reached.through(values.T)
         if ensemble.slopes is not None:
+            sheet.looseness = max((cells.looseness for cells in leaves.cells), default=1)
             linear, least, most = _linear_leaves(sheet, inputs, reached, ensemble.slopes[leaves.nodes])
             total += linear
             lower = np.minimum.reduceat(values + least, firsts).sum(axis=0)
@@ -97,8 +98,10 @@ def _linear_leaves(sheet: Sheet, inputs: Inputs, reached: Affine, slopes: Floats
     span = np.minimum(lower, 0), np.maximum(upper, 0)
     product = sheet.reals("line", *span, lambda x: on(x) * line(x), step, sheet.error_of(line))
     for part, share in ((product, on), (line - product, 1 - on)):
-        sheet.require(part - share * lower, lower=0)
-        sheet.require(part - share * upper, upper=0)
+        released = sheet.gate(share, sheet.looseness)
+        bottom, top = (lower, upper) if released is share else span
+        sheet.require(part - released * bottom, lower=0)
+        sheet.require(part - released * top, upper=0)
     least, most = np.zeros((2, *slopes.shape[:2]))
     least[leaf, score], most[leaf, score] = lower, upper
     return product.sum(score, slopes.shape[1]), least, most

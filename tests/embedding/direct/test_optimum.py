@@ -15,9 +15,14 @@ from scipy.sparse import csr_array
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
-from seasoned import optimize
+from seasoned import optimize, verify
+from seasoned.embedding.direct.arguments import read_region
+from seasoned.embedding.direct.goal import Goal
 from seasoned.embedding.direct.relaxation import unit_bounds
+from seasoned.embedding.direct.search import Incumbent
+from seasoned.embedding.direct.whole_steps import step_from
 from seasoned.predictors import Input, Layer, Link, Network, Predictor, TreeEnsemble
+from seasoned.solvers import Clock
 
 SEEDS = st.integers(0, 10**6)
 GRID = np.array(list(itertools.product(np.linspace(-1, 1, 201), repeat=2)))
@@ -252,3 +257,34 @@ def test_the_mip_agrees_on_categories_and_on_outputs_of_size_1e_minus_6(kind):
         predictor.core.layers[-1].bias[:] = 0
     box, mip = (optimize(predictor, {"x0": (-1, 1), "x1": (-1, 1)}, method=method) for method in ("box", "mip"))
     assert (mip.status, mip.objective) == ("optimal", approx(box.objective, rel=1e-5, abs=0))
+
+
+def test_a_row_that_rounds_just_past_a_bound_leaves_its_point():
+    best = optimize(
+        random_network(np.random.default_rng(0), [0], (2, 1)), (0.2, 0.2), constraints=([-3], None, -3 * 0.2)
+    )
+    assert (best.status, best.x) == ("optimal", [0.2])
+
+
+def test_a_coefficient_of_1e_minus_9_counts_where_its_input_is_large():
+    predictor = random_network(np.random.default_rng(0), [0, 0], (2, 1), scales=np.array([1e9, 1]))
+    row = [1e-9, 1], 2.5, 2.5
+    assert verify(predictor, ([0, 0], [2e9, 1]), constraints=row, at_most=1e3)
+    best = optimize(predictor, ([0, 0], [None, 1]), constraints=row)
+    assert best.objective >= predictor.predict([[1.5e9, 1], [2.5e9, 0]]).max() - 1e-6
+
+
+def test_a_start_is_kept_if_it_is_feasible():
+    model = hard(30)
+    start = max(np.random.default_rng(0).uniform(-1, 1, (200, 30)), key=lambda x: model.predict([x])[0])
+    assert optimize(model, (-1, 1), start=start, time_limit=1e-6).objective >= model.predict([start])[0] - 1e-12
+    assert optimize(model, (-1, 1), constraints=([1] * 30, 20, None), start=start, time_limit=1e-6).x.sum() >= 19.999
+
+
+def test_steps_on_whole_numbers_mend_the_rows_and_end_where_no_pair_gains():
+    model = random_network(np.random.default_rng(0), [0] * 6, (8, 1), "tanh")
+    best = Incumbent(model, read_region(model, (0, 4), ([1] * 6, 9, 9), 1), Goal.of(model, None, True), 0)
+    step_from(np.zeros(6), best, Clock())
+    near = best.x + (np.eye(6)[:, None] - np.eye(6)).reshape(-1, 6)
+    assert best.x.sum() == 9
+    assert best.value == approx(model.predict(near[((near >= 0) & (near <= 4)).all(axis=1)]).max())

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from seasoned.embedding.direct.boxes import ROUNDING
 from seasoned.embedding.direct.region import Region, column_starts, is_read
 from seasoned.errors import InputError
 from seasoned.predictors import Input, Predictor
@@ -32,23 +33,32 @@ def read_region(predictor: Predictor, bounds: Any, constraints: Any, integrality
         column = int(np.flatnonzero(matrix[row])[0])
         ends = np.array([row_lower[row], row_upper[row]])[:: int(np.sign(matrix[row, column]))] / matrix[row, column]
         ends = np.round(ends, 9) if integer[column] else ends
+        nearest = np.clip(ends, lower[column], upper[column])  # The division must not round a row past a bound.
+        ends = np.where(np.isclose(ends, nearest, rtol=ROUNDING, atol=0), nearest, ends)
         lower[column], upper[column] = max(lower[column], ends[0]), min(upper[column], ends[1])
     lower, upper = np.where(integer, np.ceil(lower), lower), np.where(integer, np.floor(upper), upper)
     return Region(inputs, lower, upper, integer, matrix[~single], row_lower[~single], row_upper[~single])
 
 
-def read_point(predictor: Predictor, point: Any, units: Any) -> tuple[Floats, Floats]:
-    """The codes of one point, and the change in each input that counts as a distance of one."""
+def read_point(predictor: Predictor, point: Any, argument: str) -> Floats:
+    """The codes of one point."""
     codes = predictor.encode(point if hasattr(point, "keys") or np.shape(point)[:1] == (1,) else [point])
+    if len(codes) != 1:
+        raise InputError(f"`{argument}` has {len(codes)} rows. Give one point.")
+    return codes[0]
+
+
+def read_units(predictor: Predictor, units: Any) -> Floats:
+    """The change in each input that counts as a distance of one."""
     steps = np.ones(len(predictor.inputs))
     try:
         for place, step in units.items() if _has_names(predictor, units) else [(None, units)]:
             steps[slice(None) if place is None else predictor.position(place)] = step
     except (TypeError, ValueError):
         steps[:] = np.nan
-    if len(codes) != 1 or not (steps > 0).all():
-        raise InputError("`nearest` or `units` does not fit the inputs. Give one point, and units above zero.")
-    return codes[0], np.where(predictor.core.levels > 0, np.inf, steps)
+    if not (steps > 0).all():
+        raise InputError("`units` does not fit the inputs. Give one number above zero, or one for each input.")
+    return np.where(predictor.core.levels > 0, np.inf, steps)
 
 
 def as_given(predictor: Predictor, codes: Floats | None, bounds: Any) -> tuple[Floats | None, dict[str, Any]]:

@@ -1,11 +1,8 @@
-"""How the search's loops are compiled."""
+"""The decorators of the search's loops, most of which are sums that gain from being vectorized."""
 
-from numba import njit
+from seasoned import compiling
 
-# Sums may be reordered, so that they are vectorized, and infinities keep their meaning.
-_OPTIONS = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "no_cfunc_wrapper": True}
-
-kernel = njit(cache=True, **_OPTIONS)
-# For what only kernels call. Unpacking its tuples of arrays from Python would double the time to compile it.
-inner = njit(no_cpython_wrapper=True, **_OPTIONS)
-inlined = njit(inline="always")  # For a few lines in a hot loop, where a call would cost more than they do.
+kernel = compiling.kernel(**compiling.FAST_SUMS)
+# Without reference counts, a function of many arrays compiles in much less time. It then cannot make an array.
+inner = compiling.inner(**compiling.FAST_SUMS, **compiling.NO_ALLOCATION)
+allocating = compiling.inner(**compiling.FAST_SUMS)

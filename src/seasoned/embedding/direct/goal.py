@@ -42,6 +42,10 @@ class Goal:
     def of_terms(self, terms: Floats) -> float:
         return float(-self.sign * np.logaddexp.reduce(-self.sign * terms))
 
+    def of_scores(self, scores: Floats) -> Floats:
+        """The value of each row of scores."""
+        return -self.sign * np.logaddexp.reduce(-scores @ self.margins.T, axis=1)
+
     def needed(self, terms: Floats, place: int, value: float) -> float:
         """What one term must exceed for the goal to exceed the value, if the others are at most as given."""
         if len(terms) == 1:

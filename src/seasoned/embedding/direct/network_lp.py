@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from seasoned.embedding.direct.boxes import Rows, propagate
-from seasoned.embedding.direct.compiling import inner, kernel
+from seasoned.embedding.direct.compiling import allocating, kernel
 from seasoned.embedding.direct.relaxation import (
     RELU,
     SOFTPLUS,
@@ -66,7 +66,7 @@ def solve_node(
     return value, blame, first
 
 
-@inner
+@allocating
 def _relax(units: Units, rows: Rows, low: Floats, high: Floats) -> tuple[Tableau, Floats, Ints]:
     """The LP over the inputs and, for each bent unit, a column of its `own`: its height above the slope of its chord.
 
@@ -122,7 +122,7 @@ def _relax(units: Units, rows: Rows, low: Floats, high: Floats) -> tuple[Tableau
     return tableau(matrix[:count], limits[0], limits[1], box[0], box[1]), sums, own
 
 
-@inner
+@allocating
 def _try_vertex(units: Units, rows: Rows, lp: Tableau, best: Floats, value: float) -> float:
     """Run the network on the inputs of the LP's vertex, and keep them if they are feasible and beat `value`."""
     columns, values = len(best), np.zeros(len(best) + len(units.bias))
@@ -138,7 +138,7 @@ def _try_vertex(units: Units, rows: Rows, lp: Tableau, best: Floats, value: floa
     return values[-1]
 
 
-@inner
+@allocating
 def _share_error(units: Units, lp: Tableau, sums: Floats, own: Ints, low: Floats, high: Floats, blame: Floats) -> None:
     """Blame each unit for its own error at the vertex, and for widening the later units that have one."""
     columns, point = len(low) - len(units.bias), np.zeros(sums.shape[1])

@@ -13,6 +13,7 @@ from seasoned.embedding.direct.network_lp import solve_node
 from seasoned.embedding.direct.region import Region
 from seasoned.embedding.direct.relaxation import IDENTITY, RELU, SOFTPLUS, Units, first_bounds
 from seasoned.embedding.direct.search import Child, Incumbent
+from seasoned.embedding.direct.whole_steps import step_from
 from seasoned.predictors import Layer, Network
 from seasoned.problem import Floats, Mask
 from seasoned.solvers import Clock
@@ -45,6 +46,8 @@ class NetworkSearch:
 
     def expand(self, node: tuple[Floats, bool], incumbent: Incumbent) -> list[Child]:
         box, due = node
+        if node is self.root and incumbent.x is not None and self.rows.integer.any():
+            step_from(incumbent.x, incumbent, self.clock)
         box[0, self.size - 1] = floor = max(box[0, self.size - 1], incumbent.cutoff)
         count = int(self._bent(box).sum())
         if not self.on_inputs or count <= FEW:
@@ -119,6 +122,8 @@ class NetworkSearch:
                 radius /= 3
         if value > incumbent.value:
             incumbent.offer(x)
+        if self.rows.integer.any() and incumbent.value <= incumbent.enough:
+            step_from(x, incumbent, self.clock)
 
 
 def _with_objective(network: Network, goal: Goal) -> Units:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from seasoned.embedding.direct.arguments import as_given, read_region
+from seasoned.embedding.direct.arguments import as_given, read_point, read_region
 from seasoned.embedding.direct.engine import maximize_over, stopwatch
 from seasoned.embedding.direct.goal import Goal
 from seasoned.embedding.direct.search import Incumbent
@@ -38,6 +38,7 @@ def optimize(
     constraints: Any = None,
     integrality: Any = None,
     output: Any = None,
+    start: Any = None,
     time_limit: float | None = None,
     gap: float = 1e-6,
     method: str = "auto",
@@ -46,8 +47,11 @@ def optimize(
 
     `bounds`, `constraints` and `integrality` take the forms of `scipy.optimize.milp`. By name, they are
     `{name: (lower, upper) or a value or categories}`, `[({name: factor}, lower, upper)]` and a list of names.
-    `output` picks a class, whose probability is then the objective, or one of a regressor's outputs. `method` is
-    "box", "mip" or "auto". At the time limit or at Ctrl-C, it returns the best point so far and a proved bound.
+    `output` picks a class, whose probability is then the objective, or one of a regressor's outputs. `start` is a
+    point to beat, in order or by name, and is ignored if it is not feasible. `method` is "box", "mip" or "auto".
+
+    Returns the `status`, `objective`, `bound`, and the point as `x` and as `values`. At the `time_limit` or at Ctrl-C,
+    that is the best point so far, with a proved bound. It is optimal within the relative `gap`.
     """
     if not np.isscalar(maximize) or maximize not in (True, False):
         raise InputError(f"maximize is {maximize!r}. Give True or False.")
@@ -56,6 +60,8 @@ def optimize(
         trained = as_predictor(predictor)
         goal, region = Goal.of(trained, output, maximize), read_region(trained, bounds, constraints, integrality)
         best = Incumbent(trained, region, goal, limits.gap)
+        if start is not None:
+            best.offer(region.columns(read_point(trained, start, "start")))
         bound, solver = maximize_over(best, method, clock)
     closed = bound <= best.cutoff + best.noise
     status: Status = (

@@ -15,6 +15,8 @@ from seasoned.errors import InputError
 from seasoned.predictors import Input, Network, Predictor, TreeEnsemble
 from seasoned.problem import Floats, Ints, Mask
 
+INFEASIBLE = 2  # As `scipy.optimize.milp` says it.
+
 
 @dataclass(frozen=True, eq=False)
 class Region:
@@ -45,9 +47,12 @@ class Region:
         return Rows(self.matrix, self.row_lower, self.row_upper, self.integer, np.minimum(1e-3 * sizes, 100))
 
     def codes(self, x: Floats) -> Floats:
-        """What the predictor reads, from the columns."""
-        parts = zip(self.inputs, self.starts, self.starts[1:], strict=False)
-        return np.array([x[start:end].argmax() if each.categories else x[start] for each, start, end in parts], float)
+        """What the predictor reads, from the columns, which run along the last axis."""
+        codes = x[..., self.starts[:-1]] + 0.0
+        for place, each in enumerate(self.inputs):
+            if each.categories:
+                codes[..., place] = x[..., self.starts[place] : self.starts[place + 1]].argmax(axis=-1)
+        return codes
 
     def columns(self, codes: Floats) -> Floats:
         pairs = zip(self.inputs, codes, strict=True)
@@ -111,20 +116,27 @@ class Region:
         """True if a MIP solver soon proves that no point meets the rows."""
         if not len(self.matrix[self.side_rows]):
             return False
-        return self._least(np.zeros(len(self.lower)), self.integer, time_limit=10).status == 2
+        return self._least(np.zeros(len(self.lower)), self.integer, time_limit=10).status == INFEASIBLE
+
+    @cached_property
+    def _units(self) -> Floats:
+        """In which to count each column. A solver drops a coefficient of 1e-9, however large its input."""
+        largest = np.abs(self.matrix).max(axis=0)
+        return 1 / np.where(self.integer | (largest == 0), 1, largest)
 
     def _least(self, cost: Floats, integer: Mask | None = None, **options: Any) -> Any:
         from scipy import optimize  # Slow to import, and seldom needed.
 
-        rows = optimize.LinearConstraint(self.matrix, self.row_lower, self.row_upper)
-        bounds = self.lower, self.upper
+        rows = optimize.LinearConstraint(self.matrix * self._units, self.row_lower, self.row_upper)
+        bounds = self.lower / self._units, self.upper / self._units
         return optimize.milp(cost, constraints=rows, bounds=bounds, integrality=integer, options=options)
 
     def _extreme(self, column: int, sign: int) -> float:
         result = self._least(-sign * (np.arange(len(self.lower)) == column), presolve=False)
         if not result.success:
-            return -sign * np.inf if result.status == 2 else sign * np.inf
-        return result.x[column] + sign * 1e-7 * (1 + abs(result.x[column]))  # The rows themselves are what binds.
+            return -sign * np.inf if result.status == INFEASIBLE else sign * np.inf
+        end = result.x[column]
+        return (end + sign * 1e-7 * (1 + abs(end))) * self._units[column]  # The rows themselves are what binds.
 
 
 def column_starts(inputs: Sequence[Input]) -> Ints:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seasoned.embedding.direct.compiling import inlined, inner, kernel
+from seasoned.compiling import inlined
+from seasoned.embedding.direct.compiling import inner, kernel
 from seasoned.predictors import Network
 from seasoned.problem import Floats, Ints
 

@@ -48,7 +48,7 @@ class Incumbent:
         """Whether these columns are feasible and the best so far."""
         if x is None or not self.region.holds(x := np.clip(x, self.region.lower, self.region.upper), slack):
             return False
-        value = self.goal.of_terms(self.goal.terms @ self.predictor.core.scores(self.region.codes(x)[None])[0])
+        value = float(self.goal.of_scores(self.predictor.core.scores(self.region.codes(x)[None]))[0])
         if value <= self.value:
             return False
         self.x, self.value = x, value

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seasoned.embedding.direct.boxes import ROUNDING
-from seasoned.embedding.direct.compiling import inner, kernel
+from seasoned.embedding.direct.compiling import allocating, inner, kernel
 from seasoned.problem import Floats, Ints
 
 TOLERANCE = 1e-9  # On rows and columns that are scaled to run from -1 to 1.
@@ -29,15 +29,20 @@ class Tableau(NamedTuple):
     middle: Floats  # Of each column, before scaling.
     radius: Floats
     norms: Floats  # The squared length of each edge that leaves the vertex, for choosing the steepest.
+    work: Floats  # Room for one row.
 
 
-@inner
+@allocating
 def tableau(matrix: Floats, row_low: Floats, row_high: Floats, low: Floats, high: Floats) -> Tableau:
     """The LP of these rows, less those that the bounds imply."""
     width, size, count = len(low), len(low) + len(matrix) + 1, 0
     table, middle, radius = np.zeros((len(matrix) + 1, width)), np.zeros(width), np.zeros(width)
-    lows, highs, probe, places = np.zeros(size), np.zeros(size), np.zeros(size), np.arange(size)
+    lows, highs, probe, norms = np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(width)
+    places = np.zeros(size, np.int64)
+    for j in range(size):
+        places[j] = j
     for j in range(width):
+        norms[j] = 1.0
         middle[j], radius[j] = low[j] / 2 + high[j] / 2, high[j] / 2 - low[j] / 2
         lows[j], highs[j], probe[j] = -1.0, 1.0, (j * 0.618034) % 1 * 2 - 1
     for i in range(len(matrix)):
@@ -55,7 +60,8 @@ def tableau(matrix: Floats, row_low: Floats, row_high: Floats, low: Floats, high
                 probe[width + count] += table[count, j] * probe[j]
             count += 1
     basic, free = places[width : width + count], places[:width]
-    return Tableau(table[: count + 1], basic, free, lows, highs, np.zeros(size), probe, middle, radius, np.ones(width))
+    x, work = np.zeros(size), np.zeros(width)
+    return Tableau(table[: count + 1], basic, free, lows, highs, x, probe, middle, radius, norms, work)
 
 
 @inner
@@ -64,7 +70,7 @@ def maximize(lp: Tableau, cost: Floats, enough: float) -> float:
 
     With a finite `enough`, it starts from the basis that an earlier call left, and gives up on reaching that much.
     """
-    table, basic, free, low, high, _, probe, middle, radius, _ = lp
+    table, basic, free, low, high, _, probe, middle, radius, _, _ = lp
     rows, width = len(basic), len(free)
     constant = scale = probe[-1] = 0.0
     for j in range(width):
@@ -109,9 +115,8 @@ def vertex(lp: Tableau, point: Floats) -> None:
 @inner
 def _dual(lp: Tableau) -> bool:
     """Reach the optimum from any basis, flipping bounds where that saves a pivot. False if there is no point."""
-    table, basic, free, low, high, x, probe, _, _, _ = lp
+    table, basic, free, low, high, x, probe, _, _, _, values = lp
     rows, width = len(basic), len(free)
-    values = np.zeros(width)
     for j in range(width):
         x[free[j]] = high[free[j]] if table[rows, j] > 0 else low[free[j]]
     for _ in range(20 + 3 * (rows + width)):
@@ -157,7 +162,7 @@ def _dual(lp: Tableau) -> bool:
 
 @inner
 def _primal(lp: Tableau, enough: float) -> None:
-    table, basic, free, low, high, x, _, _, _, norms = lp
+    table, basic, free, low, high, x, _, _, _, norms, _ = lp
     rows, width = len(basic), len(free)
     for _ in range(20 + 3 * (rows + width)):
         column, best, move, value = -1, 0.0, 0.0, 0.0
@@ -184,7 +189,7 @@ def _primal(lp: Tableau, enough: float) -> None:
 @inner
 def _pivot(lp: Tableau, row: int, column: int) -> None:
     table = lp.table
-    norms, inverse, line = lp.norms, 1 / table[row, column], np.empty(table.shape[1])
+    norms, inverse, line = lp.norms, 1 / table[row, column], lp.work
     table[row, column] = -1.0
     for j in range(len(line)):
         line[j], table[row, j], norms[j] = -inverse * table[row, j], 0.0, 1.0

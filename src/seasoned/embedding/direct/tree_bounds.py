@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seasoned.compiling import inlined
 from seasoned.embedding.direct.boxes import Rows, charge, excess, propagate, repriced
 from seasoned.embedding.direct.compiling import inner, kernel
 from seasoned.embedding.direct.tree_boxes import Cells, Cuts, Forest, cells_of, restrict
@@ -28,6 +29,7 @@ class Picks(NamedTuple):
     gain: Floats  # What each cell earns.
     cell: Ints  # The best one of each feature.
     x: Floats  # The end of that cell that the rows' prices prefer.
+    work: Floats  # Three rows of room, each for a number on every split, cell or column.
 
 
 @kernel
@@ -39,9 +41,8 @@ def bound_box(
     Returns the bound; the best value met, whose box goes into `found`; a cut to branch on, and its likelier side.
     """
     cells, splits = cells_of(cuts, forest, low, high), len(forest.cut)
-    picks = Picks(
-        np.zeros((splits, 2)), np.zeros(len(cells.low)), np.zeros(len(cuts.levels), np.int32), np.zeros(len(low))
-    )
+    chosen, work = np.zeros(len(cuts.levels), np.int32), np.zeros((3, len(cells.low) + 1))
+    picks = Picks(np.zeros((splits, 2)), np.zeros(len(cells.low)), chosen, np.zeros(len(low)), work)
     sides, share, drifts = np.zeros(splits, np.int32), np.zeros(len(cells.low)), np.zeros((2, len(prices)))
     direction, edges = np.zeros(2 * splits), forest.prices.reshape(2 * splits)
     bound, value, pace = np.inf, cutoff, 0.5
@@ -56,7 +57,7 @@ def bound_box(
         for cell in picks.cell:
             share[cell] += 2 * step / (STEPS * (STEPS + 1))
         if step % 5 == 0:
-            value = _try_cells(cuts, rows, forest, sides, low, high, value, found)
+            value = _try_cells(cuts, rows, forest, sides, low, high, value, found, work)
         norm = 1e-9
         for edge in range(2, 2 * splits):
             norm += direction[edge] ** 2 if direction[edge] > 0 or edges[edge] > 0 else 0.0
@@ -70,9 +71,16 @@ def bound_box(
             edges[edge] = max(edges[edge] + length * direction[edge], 0.0)
         for row in range(len(prices)):
             prices[row] = repriced(rows, row, prices[row], length * drifts[1, row] * drifts[0, row])
-    cut, right = _choose_cut(forest, cells, share)
+    cut, right = _choose_cut(forest, cells, share, work)
     _discard(cuts, forest, cells, picks, total - cutoff, low, high)
     return bound, value, cut, right
+
+
+@inlined
+def _cleared(room: Floats, count: int) -> Floats:
+    for at in range(count):
+        room[at] = 0.0
+    return room
 
 
 @inner
@@ -80,8 +88,8 @@ def _pick(
     cuts: Cuts, rows: Rows, forest: Forest, cells: Cells, prices: Floats, low: Floats, high: Floats, picks: Picks
 ) -> float:
     """Let each tree and each feature choose, and return the bound."""
-    (_, children, values, tolls, roots), (worth, gain, chosen, x) = forest, picks
-    best, cost, borders, first = np.zeros(len(values)), np.zeros(len(x)), cells.border, cells.first
+    (_, children, values, tolls, roots), (worth, gain, chosen, x, work) = forest, picks
+    best, cost, borders, first = _cleared(work[0], 1), _cleared(work[1], len(x)), cells.border, cells.first
     total = values[0, 0] + charge(rows, prices, low, high, cost)
     for cell in range(first[-1]):
         gain[cell] = 0.0  # At first, what a cell earns more than the one before it.
@@ -133,7 +141,15 @@ def _steer(cuts: Cuts, forest: Forest, cells: Cells, picks: Picks, sides: Ints, 
 
 @inner
 def _try_cells(
-    cuts: Cuts, rows: Rows, forest: Forest, sides: Ints, low: Floats, high: Floats, best: float, found: Floats
+    cuts: Cuts,
+    rows: Rows,
+    forest: Forest,
+    sides: Ints,
+    low: Floats,
+    high: Floats,
+    best: float,
+    found: Floats,
+    work: Floats,
 ) -> float:
     """Keep the box of the leaves that the chosen cells reach, if their sum beats `best` and the rows may hold there."""
     value = forest.values[0, 0]
@@ -142,7 +158,9 @@ def _try_cells(
             value, split = value + forest.values[split, sides[split]], forest.children[split, sides[split]]
     if value <= best:
         return best
-    least, most = low.copy(), high.copy()
+    least, most = work[0], work[1]
+    for column in range(len(low)):
+        least[column], most[column] = low[column], high[column]
     for split in forest.roots:
         while split:
             restrict(cuts, np.int64(forest.cut[split]), sides[split] > 0, least, most)
@@ -155,13 +173,14 @@ def _try_cells(
 
 
 @inner
-def _choose_cut(forest: Forest, cells: Cells, share: Floats) -> tuple[int, bool]:
+def _choose_cut(forest: Forest, cells: Cells, share: Floats, work: Floats) -> tuple[int, bool]:
     """The cut with most at stake on both sides. At stake are the prices of splits that the cells waver about."""
-    left, stake, chosen, right, most = np.zeros(len(share)), np.zeros(len(share)), -1, False, 0.0
+    left, stake, chosen, right, most = _cleared(work[0], len(share)), _cleared(work[1], len(share)), -1, False, 0.0
     for feature in range(len(cells.first) - 1):
         for cell in range(cells.first[feature] + 1, cells.first[feature + 1]):
             left[cell] = left[cell - 1] + share[cell - 1]
-    coded = np.zeros(len(cells.first))  # A categorical feature has one stake, and is cut by its highest split.
+    # A categorical feature has one stake, and is cut by its highest split.
+    coded = _cleared(work[2], len(cells.first))
     for split in range(1, len(forest.cut)):
         border, price = cells.border[split], forest.prices[split, 0] + forest.prices[split, 1] + 1e-100
         if border >= 0:
@@ -185,8 +204,8 @@ def _choose_cut(forest: Forest, cells: Cells, share: Floats) -> tuple[int, bool]
 @inner
 def _discard(cuts: Cuts, forest: Forest, cells: Cells, picks: Picks, slack: float, low: Floats, high: Floats) -> None:
     """Drop the edges, the categories and the ends of ranges whose choice would cost the bound all its slack."""
-    regret = np.zeros(len(forest.cut))
-    for split in range(len(regret) - 1, 0, -1):
+    regret = _cleared(picks.work[0], len(forest.cut))
+    for split in range(len(forest.cut) - 1, 0, -1):
         best = max(picks.worth[split, 0], picks.worth[split, 1])
         for side in range(2):
             regret[forest.children[split, side]] = loss = regret[split] + (best - picks.worth[split, side])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seasoned.embedding.direct.compiling import inner, kernel
+from seasoned.embedding.direct.compiling import allocating, kernel
 from seasoned.problem import Floats, Ints, Mask
 
 
@@ -98,7 +98,7 @@ class Cells(NamedTuple):
     border: Ints  # For each split, the first cell to its right; or for a categorical one, `~` its row of the subsets.
 
 
-@inner
+@allocating
 def cells_of(cuts: Cuts, forest: Forest, low: Floats, high: Floats) -> Cells:
     splits, size = len(forest.cut), len(forest.cut) + len(low)
     first, border = np.zeros(len(cuts.levels) + 1, np.int32), np.zeros(len(cuts.feature), np.int32)

@@ -6,11 +6,11 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from highspy import HighsStatus, HighsVarType, kSolutionStatusFeasible
+from highspy import HighsModelStatus, HighsStatus, HighsVarType, kSolutionStatusFeasible
 from highspy.highs import highs_linear_expression, highs_var
 
 from seasoned.errors import SolverError
-from seasoned.modellers.hosts.protocol import Domain, Host, Part, Single, Terms
+from seasoned.modellers.hosts.protocol import Domain, Host, Part, Row, Terms, may_pin
 
 
 class Adapter(Host):
@@ -37,12 +37,14 @@ class Adapter(Host):
     def key(self, variable: Any) -> Hashable:
         return variable.index
 
-    def single_rows(self, last: int) -> Iterator[Single]:
+    def pinning_rows(self, last: int) -> Iterator[Row]:
         if len(rows := np.arange(self.model.getNumRow(), dtype=np.int32)[-last:]):
             _, _, lower, upper, entries = self.model.getRows(len(rows), rows)
             _, starts, columns, values = self.model.getRowsEntries(len(rows), rows)
-            for row in np.flatnonzero(np.diff(starts, append=entries) == 1):
-                yield highs_var(columns[starts[row]], self.model), values[starts[row]], lower[row], upper[row]
+            ends = np.append(starts[1:], entries)
+            for row in np.flatnonzero(may_pin(ends - starts, lower == upper)):
+                own = slice(starts[row], ends[row])
+                yield [highs_var(column, self.model) for column in columns[own]], values[own], lower[row], upper[row]
 
     def add(self, part: Part) -> Sequence[Any]:
         model, problem, matrix, new = self.model, part.problem, part.problem.matrix, slice(len(part.known), None)
@@ -59,6 +61,7 @@ class Adapter(Host):
         return [*part.known, *(highs_var(index, model) for index in added.tolist())]
 
     def values(self, variables: Sequence[Any], solution: Any) -> Sequence[float | None] | None:
-        if self.model.getInfo().primal_solution_status != kSolutionStatusFeasible:
-            return None
-        return self.model.vals(variables)
+        model = self.model
+        given = model.getModelStatus() == HighsModelStatus.kNotset and model.getSolution().value_valid  # By Seasoned.
+        found = given or model.getInfo().primal_solution_status == kSolutionStatusFeasible
+        return model.vals(variables) if found else None

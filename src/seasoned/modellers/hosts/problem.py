@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from seasoned.errors import InputError
-from seasoned.modellers.hosts.protocol import Domain, Host, Part, Single, Terms
+from seasoned.modellers.hosts.protocol import Domain, Host, Part, Row, Terms, may_pin
 from seasoned.problem import Ints, Problem, Result, SparseRows
 from seasoned.problem.blocks import Block, Curves, Indicators
 
@@ -46,11 +46,11 @@ class Adapter(Host):
     def key(self, variable: Any) -> Hashable:
         return variable
 
-    def single_rows(self, last: int) -> Iterator[Single]:
-        problem = self._first
-        for row in np.flatnonzero(problem.matrix.lengths == 1)[-last:]:
-            (column,), (value,) = problem.matrix.row(row)
-            yield problem.column_names[column], value, problem.row_lower[row], problem.row_upper[row]
+    def pinning_rows(self, last: int) -> Iterator[Row]:
+        problem, lower, upper = self._first, self._first.row_lower, self._first.row_upper
+        for row in np.flatnonzero(may_pin(problem.matrix.lengths, lower == upper))[-last:]:
+            columns, values = problem.matrix.row(row)
+            yield [problem.column_names[column] for column in columns], values.tolist(), lower[row], upper[row]
 
     def prefix(self) -> str:
         return next(name for number in count(len(self._parts)) if (name := f"ml{number}") not in self._prefixes)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +14,14 @@ from seasoned.problem import Floats, Ints, Mask, Problem, SparseRows
 
 Terms = tuple[Iterable[tuple[Any, float]], float]  # Variables with their coefficients, and a constant.
 Domain = tuple[float | None, float | None, bool]  # Bounds, and whether the variable is an integer.
-Single = tuple[Any, float, float | None, float | None]  # A row on one variable: that, its coefficient, and the sides.
+Row = tuple[Sequence[Any], Sequence[float], float | None, float | None]  # Variables, coefficients, and the two sides.
+
+SHORT = 8  # A longer equation seldom pins a variable, and would take long to read.
+
+
+def may_pin(length: Any, equation: Any) -> Any:
+    """Whether a row of so many terms is worth reading for `Host.pinning_rows`. It also takes arrays."""
+    return (length <= 2) | (equation & (length <= SHORT))
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +110,8 @@ class Host(ABC):
         """A variable or linear expression of this model taken apart, or None for anything else."""
 
     @abstractmethod
-    def domain(self, variable: Any) -> Domain: ...
+    def domain(self, variable: Any) -> Domain:
+        """The variable's bounds, and whether it is an integer."""
 
     def owns(self, variable: Any) -> bool:
         """False for another model's variable, in packages that would mistake it for one of this model."""
@@ -112,8 +121,13 @@ class Host(ABC):
         """Tells variables apart, which `==` does not."""
         return id(variable)
 
-    def single_rows(self, last: int) -> Iterable[Single]:
-        """Those among the model's `last` rows. A host with exact arithmetic has no use for them."""
+    def fixed(self, variable: Any) -> float:
+        """The one value that the variable can take, or NaN."""
+        lower, upper, _ = self.domain(variable)
+        return lower if lower is not None and lower == upper else math.nan
+
+    def pinning_rows(self, last: int) -> Iterable[Row]:
+        """Those of the model's `last` rows that `may_pin`. A host with exact arithmetic has no use for them."""
         return ()
 
     def prefix(self) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pulp
 
-from seasoned.modellers.hosts.protocol import Domain, Host, Part, Single, Terms
+from seasoned.modellers.hosts.protocol import Domain, Host, Part, Row, Terms, may_pin
 
 
 class Adapter(Host):
@@ -24,10 +24,10 @@ class Adapter(Host):
     def domain(self, variable: Any) -> Domain:
         return variable.lowBound, variable.upBound, variable.cat == pulp.LpInteger
 
-    def single_rows(self, last: int) -> Iterator[Single]:
+    def pinning_rows(self, last: int) -> Iterator[Row]:
         for row in self.model.constraints()[-last:]:
-            if len(row) == 1:
-                yield *next(iter(row.items())), row.getLb(), row.getUb()
+            if may_pin(len(row), row.sense == pulp.LpConstraintEQ):
+                yield list(row.keys()), list(row.values()), row.getLb(), row.getUb()
 
     def prefix(self) -> str:
         names = (f"ml{number}" for number in count(self.model.numConstraints()))

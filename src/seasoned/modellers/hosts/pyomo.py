@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import count
 from typing import Any
 
 import pyomo.core as pyo
-from pyomo.core.expr import LinearExpression, MonomialTermExpression
+from pyomo.core.expr import LinearExpression, MonomialTermExpression, SumExpression
 from pyomo.core.expr.relational_expr import EqualityExpression, InequalityExpression, RangedExpression
 from pyomo.repn import generate_standard_repn
 
 from seasoned.errors import InputError
 from seasoned.modellers import package_of
-from seasoned.modellers.hosts.protocol import Domain, Host, Part, Single, Terms
+from seasoned.modellers.hosts.protocol import Domain, Host, Part, Row, Terms, may_pin
 
 
 class Adapter(Host):
@@ -43,12 +44,20 @@ class Adapter(Host):
         bounds = (variable.value,) * 2 if variable.fixed and None in variable.bounds else variable.bounds
         return *bounds, variable.is_integer()
 
-    def single_rows(self, last: int) -> Iterator[Single]:
+    def fixed(self, variable: Any) -> float:
+        return variable.value if variable.fixed and variable.value is not None else super().fixed(variable)
+
+    def pinning_rows(self, last: int) -> Iterator[Row]:
         for row in deque(self.model.component_data_objects(pyo.Constraint, active=True, descend_into=False), last):
             lower, body, upper = row.to_bounded_expression()
-            if body.is_variable_type():
-                lower, upper = (None if side is None else pyo.value(side, False) for side in (lower, upper))
-                yield body, 1, lower, upper
+            length = body.nargs() if isinstance(body, SumExpression) else 1
+            if may_pin(length, row.equality) and body.polynomial_degree() in (0, 1):
+                sides = [None if side is None else pyo.value(side, False) for side in (lower, upper)]
+                with suppress(ValueError):  # A parameter may have no value yet.
+                    terms, constant = self.terms(body) or ((), 0)
+                    if (pairs := list(terms)) and may_pin(len(pairs), row.equality):
+                        lower, upper = (None if side is None else side - constant for side in sides)
+                        yield [each for each, _ in pairs], [factor for _, factor in pairs], lower, upper
 
     def prefix(self) -> str:
         first = len(self.model.component_map(pyo.Block))

@@ -2,17 +2,34 @@
 
 from __future__ import annotations
 
+import atexit
+import ctypes
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pyscipopt
 
 from seasoned.errors import InputError
-from seasoned.modellers.hosts.protocol import Domain, Host, Part, Single, Terms
+from seasoned.modellers.hosts.protocol import Domain, Host, Part, Row, Terms, may_pin
 from seasoned.problem.blocks import Curves, Indicators
 from seasoned.solvers.scip_blocks import add_blocks
 from seasoned.solvers.scip_native import Native, has_variable
+
+_with_plugins: WeakValueDictionary[int, Any] = WeakValueDictionary()
+
+
+def keep_at_exit(model: Any) -> None:
+    """For a user's model that gets a plugin of ours."""
+    _with_plugins[id(model)] = model
+
+
+@atexit.register
+def _keep_models() -> None:
+    """PySCIPOpt frees a model that outlives its own module after the model's plugins, and crashes. So never free it."""
+    for model in _with_plugins.values():
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(model))
 
 
 class Adapter(Host):
@@ -39,11 +56,11 @@ class Adapter(Host):
     def key(self, variable: Any) -> Hashable:
         return variable.ptr()
 
-    def single_rows(self, last: int) -> Iterator[Single]:
+    def pinning_rows(self, last: int) -> Iterator[Row]:
         model = self.model
         for row in model.getConss()[-last:]:
-            if row.isLinear() and model.getConsNVars(row) == 1:
-                yield *model.getConsVars(row), *model.getConsVals(row), model.getLhs(row), model.getRhs(row)
+            if row.isLinear() and may_pin(model.getConsNVars(row), model.getLhs(row) == model.getRhs(row)):
+                yield model.getConsVars(row), model.getConsVals(row), model.getLhs(row), model.getRhs(row)
 
     def prefix(self) -> str:
         return f"ml{self.model.getNVars()}"
