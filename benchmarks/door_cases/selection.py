@@ -32,7 +32,7 @@ def fitted() -> seasoned.Selector:
     return seasoned.Selector(CUTOFF).fit(*history(200))
 
 
-@door("Selector.fit", "instances", 50, 300)
+@door("Selector.fit", "instances", 50, 200)
 def fit(size: int, folder: Path) -> Call:
     tables = history(size)
     return lambda: seasoned.Selector(CUTOFF).fit(*tables)
@@ -44,10 +44,10 @@ def choose_each(size: int, folder: Path) -> Call:
     return lambda: [(selector.schedule(row), selector.rank(row), selector.portfolio(row, 2)) for row in rows]
 
 
-@door("Selector.schedule_all, predict", "instances", 10, 500)
+@door("Selector.schedule_all, portfolio_all, predict", "instances", 10, 200)
 def choose_all(size: int, folder: Path) -> Call:
     selector, table = fitted(), history(size)[0]
-    return lambda: (selector.schedule_all(table), selector.predict(table))
+    return lambda: (selector.schedule_all(table), selector.portfolio_all(table, 2), selector.predict(table))
 
 
 @door("Selector.save, load, run")
@@ -57,7 +57,7 @@ def save_and_run(size: int, folder: Path) -> Call:
     return lambda: (selector.save(folder / "s"), seasoned.load(folder / "s").run("today", programs, row))
 
 
-@door("selection.read_tables", "instances", 50, 2000)
+@door("selection.read_tables", "instances", 50, 1000)
 def read_tables(size: int, folder: Path) -> Call:
     paths = as_tables(size, folder)
     return lambda: selection.read_tables(*paths, cutoff=CUTOFF)
@@ -79,7 +79,7 @@ def read_aslib(size: int, folder: Path) -> Call:
     return lambda: selection.read_aslib(folder)
 
 
-@door("selection.cross_validate, fit_scenario, replay", "instances", 50, 300)
+@door("selection.cross_validate, fit_scenario, replay", "instances", 50, 200)
 def cross_validate(size: int, folder: Path) -> Call:
     scenario = selection.Scenario.of(*history(size), cutoff=CUTOFF)
     return lambda: selection.cross_validate(scenario, 2, method="ratios")

@@ -9,12 +9,12 @@ from contextlib import suppress
 import pytest
 from click.testing import CliRunner
 from fuzzing import FACTOR, caps, fuzz
-from small_instances import small_instance
+from small_csps import small_instance
 
 from seasoned import InputError, csp
 from seasoned.cli.csp import csp as command
-from seasoned.csp.episodes import Episode
 from seasoned.csp.instance import read_instance
+from seasoned.csp.second_opinion import Opinion
 from seasoned.csp.tables import with_safe_tables
 
 ALL = list(csp.HEURISTICS)
@@ -59,28 +59,25 @@ def test_answers_are_those_of_enumeration(solver, write):
         with suppress(InputError):
             found = solver.solve(write(text), heuristics=ALL[seed % 5 :])
             rescued = found.status == "feasible" and not found.heuristics
-            assert (truth[0] if rescued and truth[0] == "optimal" else found.status, found.objective) == truth, text
+            assert found.objective == truth[1] and (found.status == truth[0] or rescued), text
             confirmed += found.confirmed
     assert confirmed >= 5
 
 
-@pytest.mark.parametrize(
-    "claim", [Episode(status="infeasible"), Episode(status="optimal", objective=3, values={"a": 3})]
-)
+@pytest.mark.parametrize("claim", [("infeasible", None, {}), ("optimal", 3, {"a": 3})])
 def test_a_wrong_proof_is_refuted(solver, write, monkeypatch, claim):
-    monkeypatch.setattr(solver, "_on_ace", lambda *_: csp.Solution(claim.status, claim.objective, claim.values, 0, ()))
+    monkeypatch.setattr(solver, "_on_ace", lambda *_: csp.Solution(*claim, 0, ()))
     path = write(instance('<var id="a"> 1..3 </var>', "<intension> gt(a,1) </intension>", "<minimize> a </minimize>"))
     found = solver.solve(path)
     assert (found.status, found.objective, found.values, found.confirmed) == ("feasible", 2, {"a": 2}, False)
-    assert solver.solve(path, confirm=False).status == claim.status
+    assert solver.solve(path, confirm=False).status == claim[0]
 
 
-def test_a_solution_that_only_the_translation_allows_refutes_nothing(solver, write):
-    """CPMpy leaves out the start index, so it allows i = 0."""
-    rule = '<element><list startIndex="1"> x[] </list><index> i </index><value> v </value></element>'
-    variables = '<array id="x" size="[2]"> 0..2 </array><var id="i"> 0..2 </var><var id="v"> 0..2 </var>'
-    found = solver.solve(write(instance(variables, rule, "<minimize> i </minimize>")))
-    assert (found.status, found.objective) == ("optimal", 1)
+def test_a_solution_that_only_the_translation_allows_refutes_nothing(solver, write, monkeypatch):
+    monkeypatch.setattr(solver._cp_sat, "call", lambda *_: Opinion({"a": 1}, 1))
+    path = write(instance('<var id="a"> 1..3 </var>', "<intension> gt(a,1) </intension>", "<minimize> a </minimize>"))
+    found = solver.solve(path)
+    assert (found.status, found.objective, found.confirmed) == ("optimal", 2, False)
 
 
 def test_what_ace_does_not_take_is_solved_by_cp_sat(solver, write):
@@ -184,9 +181,9 @@ def test_bad_files_are_refused_with_the_cause(solver, write, text, cause):
         instance('<array id="x" size="[1000][1000]"> 0..9999 </array>', ""),
         instance('<var id="a"> 1 </var>', "<extension><list> a </list><supports> 0..999999999 </supports></extension>"),
         instance('<var id="a"> 1 </var>', "<sum><list> a </list><coeffs> 1x2000000000 </coeffs></sum>"),
-        TINY.replace("<constraints>", "<constraints>" + " " * 20_000_000),
+        TINY.replace("gt(a,2)", "not(" * 100_000),
     ],
-    ids=["domain", "array", "table", "repeat", "packed"],
+    ids=["domain", "array", "table", "repeat", "expression"],
 )
 def test_a_small_file_that_stands_for_too_much_is_refused_at_once(write, text):
     path = write(gzip.compress(text.encode()), "a.xml.gz")

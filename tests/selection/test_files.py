@@ -27,7 +27,7 @@ FILES = {
         "'a, 1',1,x,0,1,ok|'a, 1',2,x,0,3,ok|'a, 1',3,x,0,10,timeout|'a, 1',1,y,0,0.1, crash|"
         "007,1,x,0,12,ok|007,1,y,?,4,ok",
     ),
-    "feature_values": ("n NUMERIC|'deep down' REAL", "007,1,5,?|'a, 1',1,1,2|% a comment|'a, 1',2,1,4"),
+    "feature_values": ("n NUMERIC|'deep down' REAL", "007,1,5,? |'a, 1',1,1,2|% a comment|'a, 1',2,1,4"),
     "feature_costs": ("pre NUMERIC|probe NUMERIC", "007,1,0.5,?|'a, 1',1,1,2"),
     "feature_runstatus": ("pre {ok, presolved}|probe {ok}", "007,1,presolved,ok|'a, 1',1,ok,ok"),
     "cv": ("fold NUMERIC", "007,1,1|'a, 1',1,2"),
@@ -79,6 +79,7 @@ def test_a_damaged_scenario_is_refused(aslib, name, old, new, message):
     [
         "instance,x,y\na,1.5,timeout\nb,,2\n",
         ",instance,seed,x,y\n0,a,1,1.5,10\n1,b,1,10,2\n",
+        "instance,x,y\npast/a.cnf.gz,1.5,10\npast/b.cnf,10,2\n",
         "Runs of May\n\nx;Instance;y\n1,5;a;10\nTO;b;2\n",
         "Instance,Solver,Seconds,Status\na,x,1.5,OK\na,y,0.1,crash\nb,y,2,optimal\n",
         "instance,algorithm,time,solved\na,x,1.5,True\na,y,0.1,False\nb,y,2,True\n",

@@ -10,6 +10,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from xml.parsers import expat
 
+import numpy as np
+
 from seasoned.problem.files.streams import FormatError, chunks, reading
 from seasoned.storage import PathLike
 
@@ -17,7 +19,7 @@ FORMATS = (".xml", ".xcsp3")
 MOST_VARIABLES = 10_000_000
 MOST_VALUES = 500_000_000  # That ranges and repeats stand for. ACE keeps 16 bytes or more for each.
 MOST_BYTES = 1 << 30
-DEEPEST = 200
+DEEPEST, DEEPEST_EXPRESSION = 200, 1000
 RANGE = re.compile(r"(?<![\d-])(-?\d{1,30})\.\.\+?(-?\d{1,30})")
 REPEAT = re.compile(r"\dx(\d{1,30})")  # 0x500 is 500 zeros.
 EXPANDED = {
@@ -117,6 +119,10 @@ class _Reader:
             self._values += count * (self._size if tag == "array" else 1)
         elif pattern is REPEAT:
             self._values += sum(map(int, REPEAT.findall(text)))
+        elif pattern is None and text.count("(") > DEEPEST_EXPRESSION:
+            signs = np.frombuffer(text.encode(), np.uint8)
+            if (np.cumsum(signs == ord("(")) - np.cumsum(signs == ord(")"))).max() > DEEPEST_EXPRESSION:
+                self._refuse(f"an expression is nested deeper than the limit of {DEEPEST_EXPRESSION:,}", "Split it")
         if self._values > MOST_VALUES:
             self._refuse(f"its ranges stand for more values than the limit of {MOST_VALUES:,}", "Narrow the domains")
 

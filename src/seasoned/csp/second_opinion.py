@@ -6,10 +6,12 @@ translate every constraint exactly, so no solution from here counts unchecked, a
 
 from __future__ import annotations
 
+import io
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from seasoned.csp.engine import Desk
 
@@ -54,5 +56,15 @@ def _model(path: Path) -> tuple[Any, list[Any]]:
     # Expressions are taken as they are written. The special forms have mistakes, such as in `x = (y < 3)`.
     vars(callbacks).update({name: False for name in vars(callbacks) if name.startswith("recognize_")})
     callbacks._unimplemented = refuse
-    CallbackerXCSP3(ParserXCSP3(str(path)), callbacks).load_instance()
+    CallbackerXCSP3(ParserXCSP3(_with_bare_objective(path)), callbacks).load_instance()
     return callbacks.cpm_model, list(callbacks.cpm_variables.values())
+
+
+def _with_bare_objective(path: Path) -> io.BytesIO:
+    """pycsp3 takes an objective's `<list>` only beside `<coeffs>`."""
+    root = ElementTree.parse(path).getroot()
+    for objective in root.iterfind("objectives/*"):
+        if [part.tag for part in objective] == ["list"]:
+            objective.text = objective[0].text
+            del objective[0]
+    return io.BytesIO(ElementTree.tostring(root))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
-import ctypes
 import signal
 import sys
 import threading
@@ -14,19 +12,18 @@ from functools import wraps
 from itertools import count
 from time import perf_counter
 from typing import Any, Protocol
-from weakref import WeakValueDictionary
 
 import pyscipopt
 from pyscipopt import SCIP_EVENTTYPE, SCIP_STAGE
 
 from seasoned.errors import InputError
+from seasoned.modellers.hosts.scip import keep_at_exit
 from seasoned.problem import Problem
 from seasoned.solvers import Answer, Request, scip
 
 WAKING = [SCIP_EVENTTYPE.PRESOLVEROUND, SCIP_EVENTTYPE.LPEVENT, SCIP_EVENTTYPE.ROWADDEDLP, SCIP_EVENTTYPE.NODEFOCUSED]
 
 _numbers = count(1)
-_models: WeakValueDictionary[int, Any] = WeakValueDictionary()  # Users' models that hold our plugins.
 
 
 class Attachable(Protocol):
@@ -107,7 +104,7 @@ def attached(model: Any, *policies: Attachable) -> Iterator[list[Run]]:
         raise InputError(f"A {type(model).__name__} is not a PySCIPOpt model. Give one, as `pyscipopt.Model()` makes.")
     if model.getStage() != SCIP_STAGE.PROBLEM:
         raise InputError("SCIP takes no policy once it has begun on a model. Call its freeTransform() first.")
-    _models[id(model)] = model
+    keep_at_exit(model)
     with _runs(1 + len(policies)) as (own, *runs), _catching_the_rest(model, own):
         _attach(model, policies, runs)
         yield runs
@@ -178,10 +175,3 @@ def _catching_the_rest(model: Any, run: Run) -> Iterator[None]:
         with suppress(ValueError):
             model.to_ptr(False)  # Raises if the user has freed the model.
             model.setParam("misc/catchctrlc", caught)
-
-
-@atexit.register
-def _keep_models() -> None:
-    """PySCIPOpt frees a model that outlives its own module after the model's plugins, and crashes. So never free it."""
-    for model in _models.values():
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(model))

@@ -26,7 +26,7 @@ def read_arff(path: Path) -> pd.DataFrame:
     numeric = [kind in ("numeric", "real", "integer") for _, kind in attributes]
     try:
         table = pd.read_csv(
-            io.BytesIO(data[0].encode()),
+            io.BytesIO(re.sub(r"(?m)\?[ \t]+(?=,|$)", "?", data[0]).encode()),
             header=None,
             dtype={place: float if number and place else str for place, number in enumerate(numeric)},
             quotechar="'" if re.search(r"[\n,][ \t]*'", data[0]) else '"',

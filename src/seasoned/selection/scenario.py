@@ -14,6 +14,7 @@ import pandas as pd
 
 from seasoned import tables
 from seasoned.errors import InputError
+from seasoned.tuning.instances import rows_named
 
 logger = logging.getLogger("seasoned")
 
@@ -162,6 +163,8 @@ def _matched(table: pd.DataFrame, runtimes: pd.DataFrame, name: str) -> pd.DataF
     if table.index.equals(runtimes.index):
         return table
     if not table.index.isin(runtimes.index).any():
+        if (named := rows_named(table, runtimes.index)) is not None:
+            return named.set_axis(runtimes.index)
         raise InputError(
             f"{name} and runtimes share no instance: one has {table.index[0]!r}, the other {runtimes.index[0]!r}. "
             "Name the instances alike in both."

@@ -78,16 +78,28 @@ def features_of(instances: Sequence[Any], features: Any) -> tuple[pd.DataFrame, 
     in_order = isinstance(table.index, pd.RangeIndex) and len(table) == len(instances)
     if in_order and not isinstance(features, pd.DataFrame):  # An array's row numbers name no instances.
         return table, None
-    labels = table.index.map(str)
-    for spelling in (str, lambda name: Path(name).name, lambda name: Path(name).name.split(".")[0]):
-        known, wanted = labels.map(spelling), [spelling(str(instance)) for instance in instances]
-        if known.is_unique and set(wanted) <= set(known) and len(set(wanted)) == len(set(map(str, instances))):
-            return table.set_axis(known).loc[wanted].reset_index(drop=True), None
+    if (named := rows_named(table, instances)) is not None:
+        return named.reset_index(drop=True), None
     if in_order:
         return table, None
-    absent = next((name for name in wanted if name not in known), None)
+    known = set(map(_stem, table.index))
+    absent = next((str(instance) for instance in instances if _stem(instance) not in known), None)
     cause = f"no row for {absent}" if absent else "names that do not tell the instances apart"
     raise InputError(f"The features have {cause}. Give one for each instance, by name or in their order.")
+
+
+def rows_named(table: pd.DataFrame, instances: Collection[Any]) -> pd.DataFrame | None:
+    """A row for each instance, if all have one: by their whole names, or else without folders, or without endings."""
+    for spelling in (str, lambda name: Path(str(name)).name, _stem):
+        known, wanted = [spelling(name) for name in table.index], [spelling(instance) for instance in instances]
+        distinct = len(set(known)) == len(known) and len(set(wanted)) == len(set(map(str, instances)))
+        if distinct and set(wanted) <= set(known):
+            return table.set_axis(known).loc[wanted]
+    return None
+
+
+def _stem(name: object) -> str:
+    return Path(str(name)).name.split(".")[0]
 
 
 def components(features: pd.DataFrame) -> np.ndarray:
