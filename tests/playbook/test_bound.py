@@ -84,7 +84,7 @@ def test_the_cut_of_a_triangle_is_its_clique():
 def test_carried_cuts_close_much_of_the_gap_on_new_data(make, drift, least):
     tactics, today = forced.fit([generic(make(day)) for day in range(4)], ["carried_cuts"]), drift(make(9))
     optimum, plain = seasoned.solve(today, gap=0).objective, Relaxation(today).solve(Clock()).objective
-    assert least <= (prepared(today, tactics).lp.objective - plain) / (optimum - plain) <= 1 + 1e-6
+    assert least <= (prepared(today, tactics).relax().objective - plain) / (optimum - plain) <= 1 + 1e-6
 
 
 def test_places_are_found_by_structure_after_a_renumbering():
@@ -105,7 +105,7 @@ def test_past_duals_bound_and_settle_before_any_relaxation():
     cover, rng = SetCover(rows=40, columns=120).instance(0), np.random.default_rng(0)
     *past, today = (replace(cover, cost=cover.cost * rng.uniform(0.97, 1.03, 120)) for _ in range(5))
     attempt, best = prepared(today, forced.fit(past, ["past_duals"])), seasoned.solve(today)
-    assert "lp" not in vars(attempt)
+    assert attempt.lp is None
     assert 0.85 * best.objective < attempt.bound <= best.objective
     assert attempt.prices[0].settled_columns(best.x).mean() > 0.3
 

@@ -276,3 +276,9 @@ def test_an_answer_that_only_meets_the_solvers_tolerance_is_the_last_resort_and_
         monkeypatch.setattr(get_solver(name), "solve", lambda request: Answer("optimal", np.ones(1), -1))
     result = seasoned.solve(problem_of([-1], [[3e6 + 1]], row_upper=3e6, upper=1))
     assert "is violated by 0.333" in result.notes[0]
+
+
+def test_a_solver_that_calls_a_bounded_model_unbounded_is_not_believed(monkeypatch):
+    monkeypatch.setattr(get_solver("highs"), "solve", lambda request: Answer("no_optimum"))
+    result = seasoned.solve(problem_of([-2, -3], [[2, 2]], row_upper=3), start={"x0": 0, "x1": 0})
+    assert (result.status, result.objective, result.solver) == ("optimal", -3, "SCIP")

@@ -79,7 +79,7 @@ def test_the_neighbourhood_search_reaches_the_optimum_from_a_poor_solution():
     problem = SetCover(rows=200, columns=250).instance(1)
     attempt = Attempt(problem, Limits(time_limit=60), Clock().within(60))
     attempt.offer(np.ones(problem.num_columns))
-    assert improve(attempt, RoundedStart().guess(problem, attempt.lp, coherent=False), {})
+    assert improve(attempt, RoundedStart().guess(problem, attempt.relax(), coherent=False), {})
     assert attempt.objective == pytest.approx(seasoned.solve(problem).objective)
 
 

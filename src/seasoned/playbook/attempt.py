@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger("seasoned")
 
 REPAIR_SECONDS = 1.0
+ROUNDING = 1e-9  # The share of an objective value that even a gap of zero forgives.
 
 
 @dataclass(eq=False)
@@ -51,15 +52,23 @@ class Attempt:
     reformulation: Any = None
     lazy_callback: bool = False  # Whether held rows are added inside the solver's search, where it can do that.
     team: list[Attempt] = field(default_factory=list, repr=False)  # Those that race on this problem, a thread each.
+    lp: LpSolution | None = None  # The optimum of the linear relaxation, once `relax` has found it.
+    _relaxed: bool = field(init=False, default=False)
+    _whole_clock: Clock = field(init=False)
     _keeping: threading.Lock = field(init=False, default_factory=threading.Lock)  # A solver's thread offers points too.
 
     def __post_init__(self) -> None:
-        self.problem = with_whole_bounds(self.problem)
+        self.problem, self._whole_clock = with_whole_bounds(self.problem), self.clock
         self.held = HeldRows(self.problem, np.zeros(self.problem.num_rows, bool))
 
     @property
     def over(self) -> bool:
         return self.verdict is not None or self.clock.stopped
+
+    @property
+    def out_of_time(self) -> bool:
+        """Whether the whole solve must end, and not only the step that it is in."""
+        return self._whole_clock.stopped
 
     @property
     def status(self) -> Status:
@@ -94,7 +103,7 @@ class Attempt:
         """Take over the team's best solution, which its finder has checked. Returns it if it is news."""
         known = self.x
         for other in self.team:
-            if other.x is not None and (self.x is None or self._beats(other.objective, self.objective)):
+            if other.x is not None and self._improves(other.objective):
                 self._keep(other.x)
         return None if self.x is known else self.x
 
@@ -118,21 +127,23 @@ class Attempt:
             return
         if answer.status == "optimal" and feasible and answer.x is not None:
             # The solver's own test of the gap stands, unless the check had to give up some objective.
-            claimed = self.problem.objective(answer.x)
-            if not self._beats(claimed, self.objective):
+            claimed, share = self.problem.objective(answer.x), min(max(self.limits.gap, ROUNDING), TOLERANCE)
+            lost = self.problem.sign * ((self.objective or 0.0) - claimed)
+            if lost <= max(TOLERANCE * self._unit, share * abs(claimed)):
                 self.verdict = "optimal"
 
-    def accept_loosely(self, answer: Answer) -> bool:
-        """The last resort: hold an answer for the whole problem to the solvers' own relative tolerance, and say so."""
-        if answer.x is None or first_violation(self.problem, x := snapped(self.problem, answer.x), strict=False):
-            return False
-        if violation := first_violation(self.problem, x):
+    def accept_loosely(self, answer: Answer) -> None:
+        """The last resort: take an answer that meets only the solvers' own relative tolerance, and say so."""
+        assert answer.x is not None
+        if violation := first_violation(self.problem, x := snapped(self.problem, answer.x)):
             self.note(
                 f"{violation}, under a millionth of its size. No solver did better: rescale the model to mend it."
             )
         self._keep(x)
         self._take_proof(answer, feasible=True)
-        return True
+
+    def conclude_unbounded(self) -> None:
+        self.verdict, self.x, self.objective, self.bound = "unbounded", None, None, None
 
     def tighten(self, bound: float) -> bool:
         """Take a bound on the whole problem. False if a checked solution refutes it."""
@@ -148,14 +159,15 @@ class Attempt:
 
         return Relaxation(problem, self.held, basis)
 
-    @cached_property
-    def lp(self) -> LpSolution | None:
-        """The optimum of the linear relaxation. Solving it releases the held rows that it needs."""
-        return self._take(self._relaxation(self.problem, self.basis).solve(self.clock))
+    def relax(self) -> LpSolution | None:
+        """Solve the linear relaxation, unless that has been done. It releases the held rows that it needs."""
+        if not self._relaxed:
+            self._take(self._relaxation(self.problem, self.basis).solve(self.clock))
+        return self.lp
 
     def strengthen(self, cut: Callable[[Relaxation, LpSolution], LpSolution | None]) -> None:
         """Solve the relaxation, let `cut` add valid rows to it, and keep those that are tight at its new optimum."""
-        if self.held.problem is not self.problem:
+        if self.held.problem is not self.problem:  # It has its cuts already.
             return
         relaxation = self._relaxation(self.problem, self.basis)
         lp = relaxation.solve(self.clock)
@@ -164,7 +176,7 @@ class Attempt:
             kept = problem.tight_rows(stronger.x) | (stronger.duals != 0) | (np.arange(len(mask)) < len(self.held.mask))
             self.held = HeldRows(problem.with_rows(np.flatnonzero(kept)), mask[kept])
             lp = replace(stronger, duals=stronger.duals[kept])
-        self.lp = self._take(lp)
+        self._take(lp)
 
     def price(self, problem: Problem, duals: Floats) -> None:
         """Take what any prices prove, for the rows of this problem or of one that adds valid cuts."""
@@ -176,19 +188,19 @@ class Attempt:
     def settled_columns(self) -> Mask:
         """Columns that are known to keep their values in every better solution."""
         settled = np.zeros(self.problem.num_columns, bool)
-        if self.x is not None and not self.problem.blocks and self.lp:
+        if self.x is not None and not self.problem.blocks and self.relax():
             for prices in self.prices:
                 settled |= prices.settled_columns(self.x)
         return settled
 
-    def _take(self, lp: LpSolution | None) -> LpSolution | None:
+    def _take(self, lp: LpSolution | None) -> None:
+        self.lp, self._relaxed = lp, lp is not None or not self.clock.stopped  # A later step may have more time.
         if lp is None:
             self.held.mask[:] = False  # They may be all that bounds it.
-            return None
+            return
         self.price(self.held.problem, lp.duals)
         if (np.abs(lp.x - np.round(lp.x))[self.problem.integer] <= TOLERANCE).all():
             self.offer(lp.x)
-        return lp
 
     @cached_property
     def _unit(self) -> float:
@@ -198,9 +210,12 @@ class Attempt:
     def _keep(self, x: Floats) -> None:
         objective = self.problem.objective(x)
         with self._keeping:
-            if self.objective is None or self.problem.sign * (objective - self.objective) < 0:
+            if self._improves(objective):
                 self.objective, self.x = objective, x
                 self._close_gap()
+
+    def _improves(self, value: float | None) -> bool:
+        return value is not None and (self.objective is None or self.problem.sign * (value - self.objective) < 0)
 
     def _beats(self, value: float | None, other: float | None) -> bool:
         """Whether an objective value is better than another by more than the solvers' tolerance."""

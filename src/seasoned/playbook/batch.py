@@ -38,6 +38,12 @@ def solve_many(
     threads, sources = (playbook.limits if playbook else Limits()).updated(*given).threads, find_sources(models)
     if options.get("record") is not None:
         recording.prepare_folder(options["record"])
+    return _solved(sources, playbook, workers, threads, options)  # Apart, so that bad arguments are refused at once.
+
+
+def _solved(
+    sources: list[Source], playbook: Playbook | None, workers: int | None, threads: int, options: dict[str, Any]
+) -> Iterator[tuple[str, Result | SeasonedError]]:
     if len(sources) > 1 and not options.get("log"):  # Logs side by side could not be read.
         from seasoned.runs import Runner  # One model need not wait for these imports.
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 
 from seasoned.playbook import neighbourhood, solver_options
 from seasoned.playbook.attempt import Attempt
+from seasoned.playbook.default_way import solve_by_default
 from seasoned.playbook.options import Choices
-from seasoned.playbook.proving import prove, solve_by_default
+from seasoned.playbook.proving import prove
 from seasoned.playbook.reduced_costs import objective_step
 from seasoned.playbook.rival import Rival
 from seasoned.playbook.tactics import TACTICS, PolicyTactic, Tactic
@@ -82,12 +83,12 @@ class Plan:
     def prepare(self, attempt: Attempt) -> None:
         """Apply the tactics."""
         limit, clock = attempt.limits.time_limit, attempt.clock
-        with attempt.under(clock.within(limit and START_SHARE * limit)):
+        with attempt.under(clock.within(START_SHARE * limit if limit else None)):
             for tactic in self.tactics.values():
                 if not attempt.over:
                     tactic.apply(attempt, self.choices)
             if attempt.held and not attempt.over:
-                attempt.lp  # noqa: B018 (the relaxation releases the rows that it needs, and shows the rest bounded)
+                attempt.relax()  # This releases the rows that the relaxation needs, and shows the rest bounded.
 
     def _run(self, attempt: Attempt) -> None:
         limit, clock = attempt.limits.time_limit, attempt.clock

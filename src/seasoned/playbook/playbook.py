@@ -141,7 +141,7 @@ def solve(
         with suppress(*storage.DAMAGE):  # A damaged policy fails again in the plan, which then says so and gives way.
             family.plan.warm_up()  # The time limit is not for imports.
     started = time.monotonic() - reading
-    clock = (clock or Clock()).within(limits.time_limit and limits.time_limit - reading)
+    clock = (clock or Clock()).within(limits.time_limit - reading if limits.time_limit else None)
     if duals and problem.blocks:
         raise InputError(f"{problem.name}: its {problem.blocks[0].label} has no LP to take duals from. Leave them out.")
     attempt = Attempt(problem, limits, clock, log)

@@ -1,4 +1,4 @@
-"""Hands an attempt to a solver: as a plan says, or the default way."""
+"""Hands an attempt to a solver, without the rows that are held back and the columns that are fixed."""
 
 from __future__ import annotations
 
@@ -11,11 +11,10 @@ import numpy as np
 from seasoned import search
 from seasoned.errors import SolverError
 from seasoned.playbook.attempt import Attempt
-from seasoned.problem import Floats, Mask, Problem
-from seasoned.problem.blocks import QuadraticObjective
+from seasoned.problem import Floats, Mask
 from seasoned.problem.check import first_violation
 from seasoned.problem.held_rows import HeldRows
-from seasoned.solvers import LABELS, Answer, Request, Settings, default_solvers, get_solver
+from seasoned.solvers import Answer, Request, Settings, get_solver
 from seasoned.solvers.protocol import Solve
 
 LARGE_TERM = 1e5
@@ -66,7 +65,7 @@ def solve_part(
         part, free = problem.with_fixed(fixed, whole), np.ones(problem.num_columns, bool)
     else:
         part, free = problem.without_fixed(fixed, whole), ~fixed
-    held = HeldRows(part, attempt.held.mask)
+    held = HeldRows(part, attempt.held.mask)  # The same mask, so a row that is released here stays so.
     inside = bool(held) and attempt.lazy_callback and solver.lazy_rows
 
     def widened(x: Floats) -> Floats:
@@ -91,7 +90,7 @@ def solve_part(
             on_solution=(lambda x: attempt.offer(widened(x))) if attempt.limits.time_limit or attempt.team else None,
             better=(lambda: narrowed(attempt.catch_up())) if attempt.team else None,
         )
-        answer = _ask(name, call, solve)
+        answer = ask(name, call, solve)
         if answer.x is None:
             yield answer
             return
@@ -101,68 +100,8 @@ def solve_part(
             return
 
 
-def solve_by_default(
-    attempt: Attempt, first: str | None = None, *, any_solution: bool = False, afresh: bool = False
-) -> None:
-    """Solve the whole problem at a solver's defaults. If its answer fails the check, try harder, then another.
-
-    `afresh` withholds the solution in hand, since solvers skip some heuristics once they have one, however poor.
-    """
-    problem, failed = attempt.problem, []
-    solvers = sorted(default_solvers(problem), key=lambda name: name != first)
-    for name, tight in [(name, tight) for name in solvers for tight in (False, True)]:
-        if attempt.over:
-            break
-        attempt.solver = name
-        request = Request(problem, attempt.limits, attempt.clock, tight=tight, log=attempt.log)
-        if not afresh:
-            request = replace(request, start=attempt.x, better=attempt.catch_up if attempt.team else None)
-        if (answer := _run_default(attempt, name, request, any_solution)) is None:
-            return
-        failed.append((name, answer))
-        attempt.bound = None
-    for name, answer in reversed(failed):
-        if attempt.verdict is None and attempt.accept_loosely(answer):
-            attempt.solver = name
-            break
-    if attempt.over or (any_solution and attempt.x is not None):
-        return
-    if attempt.x is None:
-        raise SolverError(
-            f"{problem.name}: no answer from {' or '.join(LABELS[name] for name in solvers)} passes the check. "
-            "Rescale the model, so that its largest and smallest numbers are closer together."
-        )
-    attempt.note("no solver's proof of optimality passes the check. The model may be badly scaled.")
-
-
-def _run_default(attempt: Attempt, name: str, request: Request, any_solution: bool) -> Answer | None:
-    """Returns the answer if it fails the check, and None if the run settles the matter."""
-    problem, clock = attempt.problem, attempt.clock
-    if any_solution:
-        # The first alone is kept: what else the solver finds before it stops differs from run to run.
-        request = replace(request, clock=clock.until(lambda: attempt.x is not None))
-        answer = _ask(name, replace(request, on_solution=lambda x: attempt.x is None and attempt.offer(x)))
-        if attempt.x is not None:
-            return None
-    else:
-        answer = _ask(name, replace(request, on_solution=attempt.offer if clock.alarms else None))
-    if answer.status == "no_optimum":
-        # Unbounded means that there is a solution, and solvers say so without having seen one.
-        answer = _ask(name, replace(request, problem=_without_objective(problem)))
-        if answer.x is not None and attempt.offer_repaired(answer.x):
-            attempt.verdict, attempt.x, attempt.objective, attempt.bound = "unbounded", None, None, None
-            return None
-        answer = replace(answer, x=None, bound=None)
-    if answer.status in ("infeasible", "no_optimum") and attempt.x is None:
-        attempt.verdict, attempt.bound = "infeasible", None
-        return None
-    attempt.accept(answer)
-    if answer.status == "stopped" and attempt.x is None:
-        attempt.accept_loosely(answer)  # There is no time to try harder.
-    return None if answer.status == "stopped" or attempt.verdict else answer
-
-
-def _ask(name: str, request: Request, solve: Solve | None = None) -> Answer:
+def ask(name: str, request: Request, solve: Solve | None = None) -> Answer:
+    """The solver's answer, also for the empty and contradictory problems that solvers stumble on."""
     problem = request.problem
     if (problem.lower > problem.upper).any() or (problem.row_lower > problem.row_upper).any():
         return Answer("infeasible")
@@ -173,8 +112,3 @@ def _ask(name: str, request: Request, solve: Solve | None = None) -> Answer:
         return (solve or get_solver(name).solve)(request)
     except SolverError:
         return Answer("failed")
-
-
-def _without_objective(problem: Problem) -> Problem:
-    blocks = tuple(block for block in problem.blocks if not isinstance(block, QuadraticObjective))
-    return replace(problem, cost=np.zeros(problem.num_columns), blocks=blocks)

@@ -12,10 +12,10 @@ from functools import partial
 import numpy as np
 
 from seasoned.playbook.attempt import Attempt
+from seasoned.playbook.default_way import solve_by_default
 from seasoned.playbook.improving import improve
 from seasoned.playbook.neighbourhood import search_locally
 from seasoned.playbook.plan import Plan
-from seasoned.playbook.proving import solve_by_default
 from seasoned.playbook.tactics import RoundedStart, Start
 from seasoned.solvers import default_solvers, get_solver
 
@@ -80,7 +80,7 @@ def _await_verdict(attempt: Attempt, futures: list[Future[Attempt]]) -> None:
                 attempt.bound = None  # Its own bound is the one that meets the gap.
             trusted = lane.bound is not None and attempt.tighten(lane.bound)
             if lane.verdict == "unbounded":
-                attempt.verdict, attempt.x, attempt.objective, attempt.bound = "unbounded", None, None, None
+                attempt.conclude_unbounded()
             elif (lane.verdict == "optimal" and trusted) or (lane.verdict == "infeasible" and attempt.x is None):
                 attempt.verdict = lane.verdict
             if attempt.verdict:
@@ -95,7 +95,8 @@ def _improve_and_prove(plan: Plan, number: int, lane: Attempt) -> None:
     if lane.limits.time_limit and "local-search" in plan.choices.values():  # It is loaded, and needs no relaxation.
         search_locally(lane, np.clip(0, lane.problem.lower, lane.problem.upper), FIRST_PATIENCE, lane.limits.seed)
     _holding_rows(plan, {}).prepare(lane)
-    gained = lane.lp and improve(lane, start.guess(lane.problem, lane.lp, coherent=False), plan.choices)
+    lp = lane.relax()
+    gained = lp and improve(lane, start.guess(lane.problem, lp, coherent=False), plan.choices)
     if gained and not plan.is_default:
         # A better solution settles more columns, so a new search may overtake the first.
         plan.without(start.option.name).finish(lane)

@@ -29,7 +29,7 @@ class Rival:
     @property
     def due(self) -> float | None:
         """The seconds after which the default solver would surely have finished."""
-        return self.longest_seconds and max(OVERDUE * self.longest_seconds, LEAST_DUE)
+        return max(OVERDUE * self.longest_seconds, LEAST_DUE) if self.longest_seconds else None
 
     def against(self, times: Sequence[float]) -> Self:
         """With the moment to hand over that would have cost least on these solves by a plan. `inf` did not finish.

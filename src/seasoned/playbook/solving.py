@@ -10,9 +10,9 @@ import numpy as np
 
 from seasoned.errors import InputError
 from seasoned.playbook.attempt import Attempt
+from seasoned.playbook.default_way import solve_by_default
 from seasoned.playbook.neighbourhood import complete
 from seasoned.playbook.plan import Plan
-from seasoned.playbook.proving import solve_by_default
 from seasoned.playbook.racing import race
 from seasoned.problem import Floats, Result
 from seasoned.problem.check import first_violation, snapped
@@ -99,8 +99,11 @@ def _duals(attempt: Attempt) -> tuple[dict[str, float] | None, dict[str, float] 
         attempt.note("there are no duals, since the LP with the integers fixed could not be solved.")
         return None, None
     seen: Counter[str] = Counter()
-    duals = {}
+    duals, taken = dict[str, float](), set(problem.row_names)
     for name, dual in zip(problem.row_names, (lp.duals + 0.0).tolist(), strict=True):
-        seen[name] += 1
-        duals[name if seen[name] == 1 else f"{name}#{seen[name]}"] = dual
+        key = name
+        while key in duals or (key != name and key in taken):
+            seen[name] += 1
+            key = f"{name}#{seen[name] + 1}"
+        duals[key] = dual
     return duals, dict(zip(problem.column_names, (lp.reduced_costs + 0.0).tolist(), strict=True))

@@ -166,9 +166,10 @@ class Contest:
             return None
         total, phases = float(np.mean([total for total, _ in done])), np.mean([one[0] for _, one in done], axis=0)
         quadratic = any(isinstance(block, QuadraticObjective) for block in arena.instances[0].problem.blocks)
-        facts = quadratic, any(one[1] for _, one in done), recurring
+        reformulable = any(one[1] for _, one in done)
         relaxation, start, root = phases.tolist()
-        return Profile(total, relaxation, start, root, total - relaxation - start - root, *facts, self.best)
+        tree = total - relaxation - start - root
+        return Profile(total, relaxation, start, root, tree, quadratic, reformulable, recurring, self.best)
 
     def drop_weak_tactics(self, seconds: float) -> dict[str, float]:
         """Race the best plan against itself without each tactic, and keep those that clearly pay."""

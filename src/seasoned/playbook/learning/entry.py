@@ -37,8 +37,9 @@ def learn(
 ) -> Playbook:
     """Learn how to solve models like these files, folders or problems, in at most `budget` seconds of wall time.
 
-    The limits are those of the solves to come, as in `solve`. With a `time_limit` that the models do not finish in,
-    it learns for the least gap at the limit. With a `journal` file, the same call goes on after an interruption.
+    The budget includes reading the files and converting model objects. The limits are those of the solves to come,
+    as in `solve`. With a `time_limit` that the models do not finish in, it learns for the least gap at the limit.
+    With a `journal` file, the same call goes on after an interruption.
     `tactics` names those that may be tried: with none, it only chooses the solver and its settings.
     A history that mixes families of models gets a plan for each, and they share the budget.
     With a playbook to `update`, it learns from the most recent models, and returns that very playbook unless it loses.

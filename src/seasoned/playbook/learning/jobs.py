@@ -80,7 +80,7 @@ def profile(problem: Problem, plan: Plan, limits: Limits, cap: float, reformulat
     attempt, started = Attempt(problem, limits, Clock().within(cap)), time.monotonic()
     plan.without(*STARTS).prepare(attempt)
     if plan.tactics.keys() & set(STARTS):
-        attempt.lp  # noqa: B018
+        attempt.relax()
     relaxed, solver = time.monotonic(), plan.solver
     plan.without(*set(TACTICS) - set(STARTS)).prepare(attempt)
     prepared, solve = time.monotonic(), guided(attempt, solver)

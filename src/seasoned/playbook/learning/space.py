@@ -52,7 +52,7 @@ def scouts(allowed: Allowed) -> list[list[Choices]]:
         for plan in map(preset, allowed["solver"])
         if plan["solver"] != "cpsat"
     ]
-    return [[lean, safe[0], cheap_cuts, *safe[1:]], [lean, *safe], safe]
+    return [[lean, safe[0], cheap_cuts, *safe[1:]], [lean, cheap_cuts, *safe], safe]
 
 
 def first_proposals() -> Iterator[Choices]:

@@ -177,9 +177,19 @@ class Learning:
         if not is_clear_win(comparison):
             plan, gains = default, {}
         versions = {package: version(package) for package in ("highspy", "pyscipopt", "ortools")}
-        counts = self._task.found, len(self._sample), workshop.spent, len(contest.tuner.results)
         tried = [*sorted(contest.tried), *contest.tuner.results.configs][-MOST_REMEMBERED:]
-        evidence = Evidence(comparison, *counts, gains, workshop.notes, versions, self._task.started, tried)
+        evidence = Evidence(
+            held_out=comparison,
+            found=self._task.found,
+            used=len(self._sample),
+            seconds=workshop.spent,
+            trials=len(contest.tuner.results),
+            gains=gains,
+            notes=workshop.notes,
+            versions=versions,
+            started=self._task.started,
+            tried=tried,
+        )
         return Playbook(plan, self._limits, Likeness.of([instance.problem for instance in self._sample]), evidence)
 
     def _measuring_seconds(self, contest: Contest) -> float:

@@ -82,6 +82,6 @@ class Start(Tactic):
 
     def apply(self, attempt: Attempt, choices: Choices) -> None:
         how = choices[self.option.name]
-        if attempt.problem.integer.any() and attempt.lp:
-            guess = self.guess(attempt.problem, attempt.lp, coherent=how == "local-search")
+        if attempt.problem.integer.any() and (lp := attempt.relax()):
+            guess = self.guess(attempt.problem, lp, coherent=how == "local-search")
             search_around(attempt, guess, how, choices)
