@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from interview_cases import Case, among, exams, random_network, sudoku
+from interview_foreign import verdict
 
 from seasoned import InputError
-from seasoned.acquisition import ConflictError, Interview, acquire, argue, interview, matchmaker, weigh
+from seasoned.acquisition import Argument, ConflictError, Interview, acquire, argue, interview, matchmaker, weigh
 
 SUDOKU = sudoku(2)
 SOLVED = [[1, 2, 3, 4], [3, 4, 1, 2], [2, 1, 4, 3], [4, 3, 2, 1]]
@@ -214,3 +215,62 @@ def test_exact_distances_are_not_taken_for_orderings_that_leave_no_plan(gaps, se
 
     rules = interview(oracle, 4, range(1, 6), seed=seed)
     assert rules.proved and oracle(rules.solve())
+
+
+@pytest.mark.parametrize("seed", range(7))
+def test_a_rule_on_two_cells_that_the_language_lacks_is_not_proved_away(seed):
+    assert verdict(seed, interview)[0] != "admits bad plans"
+
+
+def test_a_proof_says_whether_other_kinds_of_rule_are_ruled_out():
+    case = random_network(5, 4, 2, 0)
+    unchecked, checked = (interview(case.oracle, 5, case.values, checks=checks) for checks in (0, None))
+    assert "may have been missed" in unchecked.notes[-1] and "no rule of any kind" in checked.notes[-1]
+
+
+def test_a_rare_kind_of_rule_is_not_put_down_to_orderings():
+    case = exams(4, 3, 6, 3)
+    assert interview(case.oracle, case.shape, case.values, languages=["comparisons", "periods"], seed=1).questions < 118
+
+
+def test_arguments_with_one_name_all_count():
+    arguments = [Argument("necessary", "[1] < [2]", "Ann"), Argument("Negative", ((1,), "==", (2,)), "Ann")]
+    found = solutions(argue(arguments, 3, range(3)).accepts, 3, range(3))
+    assert found and all(x[0] < x[1] != x[2] for x in found)
+
+
+def test_many_arguments_are_met_and_what_is_not_proved_is_not_claimed():
+    rules = argue([("negative", f"[{n}] == [{n + 1}]") for n in range(1, 16)], 16, range(4))
+    assert all(np.diff(plan).all() for plan in rules.plans(5)) and not rules.confirmed
+
+
+def test_ctrl_c_keeps_what_the_matchmaker_has_heard():
+    said = []
+
+    def critic(plan):
+        if said:
+            raise KeyboardInterrupt
+        said.append(plan[0])
+        return f"[1] != {plan[0]}"
+
+    assert not matchmaker(critic, 2, range(3)).accepts([said[0], 1])
+
+
+@pytest.mark.parametrize(
+    "call, message",
+    [
+        (lambda: matchmaker(lambda plan: True, 2, range(2)), "True is no comparison"),
+        (lambda: matchmaker(lambda plan: [], 2, range(2), -1), "no number of suggestions"),
+        (lambda: argue(["[1] < [2]"], 2, range(2)), "Argument 1: .* is no argument"),
+        (lambda: argue([("negative", [])], 2, range(2)), "no constraints"),
+        (lambda: argue([("negative", "[1] < [3]")], 2, range(2)), r"Argument 1: \[3\] is no cell"),
+    ],
+)
+def test_a_faulty_reply_is_refused(call, message):
+    with pytest.raises(InputError, match=message):
+        call()
+
+
+def test_a_mistyped_option_is_not_ignored():
+    with pytest.raises(TypeError, match="max_question"):
+        interview(SUDOKU.oracle, (4, 4), range(1, 5), max_question=5)

@@ -5,9 +5,11 @@ from itertools import combinations, groupby, pairwise, product
 
 import numpy as np
 import pytest
+from fuzzing import caps
 from hypothesis import given
 from hypothesis import strategies as st
 
+from seasoned import InputError
 from seasoned.acquisition import NoPlanError, Rules
 from seasoned.acquisition.language import links, measures, scopes, sequences
 from seasoned.acquisition.language.frame import Array, Frame
@@ -57,6 +59,9 @@ CASES = [
     (sequences.Runs(ONE), Span(2, 2), runs_fit),
     (sequences.Succession((2, 0)), NEVER, lambda x: (2, 0) not in pairwise(x)),
     (sequences.Succession((2, 0)), ONE, lambda x: list(pairwise(x)).count((2, 0)) == 1),
+    (sequences.Weekends(Span(without=(0,)), 1), NEVER, lambda x: not (x[1] or x[2])),
+    (sequences.Weekends(ONE, 6), NEVER, lambda x: x[0] != 1),
+    (sequences.Minutes(((1, 3), (2, 5))), Span(6, 11), lambda x: 6 <= 3 * x.count(1) + 5 * x.count(2) <= 11),
     (links.Pairing(1, True, True), NEVER, paired),
     (links.Steps(0, True), NEVER, lambda x: unique(abs(a - b) for a, b in combinations(x, 2))),
     (links.Triangle(), NEVER, lambda x: unique((j - i, x[j] - x[i]) for i, j in combinations(range(4), 2))),
@@ -144,3 +149,44 @@ def test_repairs_are_all_the_minimal_hitting_sets(hidden):
     hitting = [set(s) for n in range(7) for s in combinations(range(6), n) if all(c & set(s) for c in hidden)]
     assert sorted(repairs) == sorted(sorted(s) for s in hitting if not any(other < s for other in hitting))
     assert all(set(c) in hidden and not any(other < set(c) for other in hidden) for c in conflicts)
+
+
+@pytest.mark.parametrize(
+    "measure, span, holds",
+    [
+        (measures.Repeats(ignored=0), ONCE, lambda x: unique(filter(None, x))),
+        (measures.Repeats(), Span(high=2), lambda x: len(set(x)) > 1),
+        (measures.Distinct(), Span.only(2), lambda x: len(set(x)) == 2),
+    ],
+)
+def test_cells_with_a_billion_values_are_compared_with_each_other(measure, span, holds):
+    frame = Frame((Array((3,), Span(0, 10**9)),))
+    for x in product((0, 7, 10**9), repeat=3):
+        with caps(seconds=5):
+            model = Model(frame, [Rule(scopes.Blocks((0,)), measure, span)])
+        model.fix(range(3), x)
+        assert model.solve().impossible != holds(x)
+
+
+def test_wishes_are_granted_by_their_weight_and_may_have_signs_in_their_labels():
+    rules = Rules(Frame((Array((2,), Span(1, 2), ticks=(("a<b", "=c [x]"),)),)), ()).add("[a<b] ≠ [=c [x]]")
+    assert rules.solve(wishes={"[a<b] = 1": 1, "[=C [x]]==1": 2}).tolist() == [2, 1]
+    assert rules.renamed({"A<B": "d"}).solve(wishes="[d] <> 2").tolist() == [1, 2]
+
+
+def test_a_size_past_the_limits_is_refused_quickly():
+    pairs = Rule(scopes.Pairs((("any", 0),)), measures.DIFFERENCE, Span(without=(0,)))
+    rules = Rules(Frame((Array((4,), Span(1, 9)),)), (pairs,))
+    for size, message in ((90_000, "pairs of cells"), (10**9, "100,000 cells")):
+        with caps(megabytes=500, seconds=5), pytest.raises(InputError, match=message):
+            rules.resized(size).solve()
+
+
+@given(st.text("[], 12<>=!-x≠", max_size=16))
+def test_any_statement_is_a_rule_or_is_refused(text):
+    try:
+        rules = Rules(FRAME, ()).add(text)
+    except InputError as error:
+        assert "comparison" in str(error) or "cell" in str(error)
+    else:
+        assert str(rules).startswith("  1. ")

@@ -1,5 +1,6 @@
 """Rules from examples, judged on examples that the learner has not seen."""
 
+from dataclasses import replace
 from itertools import combinations, permutations, product
 
 import numpy as np
@@ -134,3 +135,40 @@ def test_a_collapse_names_the_good_examples_that_cause_it():
     rules = conacq([(0, 1, 2), (1, 1, 1), (2, 0, 1), (1, 0, 0)], [(0, 0, 1)], languages=["comparisons"])
     assert rules.status == "collapsed"
     assert "Bad example 1 breaks is broken by Example 1 or Example 2 too" in rules.notes[0]
+
+
+def test_bad_examples_are_taken_where_two_arrays_have_values_far_apart():
+    every = [{"x": x, "cost": 5000 + sum(x) % 2} for x in product(range(3), repeat=3)]
+    good, bad = ([one for one in every if (one["x"][0] != one["x"][1]) == wanted] for wanted in (True, False))
+    rules = acquire(good, bad)
+    assert all(map(rules.accepts, good)) and not any(map(rules.accepts, bad))
+
+
+def test_a_limit_that_is_only_the_largest_seen_claims_no_more_than_its_wall():
+    rules = acquire(rosters(5, 10, 21, RNG(0)))
+    (longest,) = (rule for rule in rules if "at most 5 consecutive" in rule.words(rules.frame))
+    assert longest.evidence.chance >= np.exp(-longest.evidence.attained)
+
+
+@pytest.fixture(scope="module")
+def thin():
+    """Rosters with a rule that is rarely reached, and so cannot be told from chance: at most three nights."""
+    lines = rosters(1, 4000, 14, RNG(0))[0]
+    lines = lines[(lines == 3).sum(axis=1) <= 3]
+    examples = np.array(list("-ELN"))[lines[:48].reshape(6, 8, 14)]
+    rules = acquire(examples)
+    counts = [n for n, rule in enumerate(rules, 1) if "cells that are N" in rule.words(rules.frame)]
+    return replace(rules.drop(*counts), habits=rules.habits), (examples == "N").sum(axis=2).max(axis=0)
+
+
+def test_a_cautious_plan_passes_no_limit_that_the_examples_keep(thin):
+    (rules, most), wishes = thin, [f"[2, {day}] == N" for day in range(1, 15)]
+    cautious, bold = (rules.solve(wishes=wishes, cautious=cautious) for cautious in (None, False))
+    assert ((cautious == "N").sum(axis=1) <= most).all() and (bold[1] == "N").sum() > most[1] and rules.accepts(bold)
+
+
+def test_given_cells_overrule_only_the_habits_that_they_must(thin, caplog):
+    (rules, most), given = thin, np.full((8, 14), "?")
+    given[0, :4] = "N"
+    plan = rules.solve(given, wishes=[f"[2, {day}] == N" for day in range(1, 15)], time_limit=None)
+    assert (plan[0, :4] == "N").all() and (plan[1] == "N").sum() <= most[1] and "no example did" in caplog.text

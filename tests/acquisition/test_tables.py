@@ -9,10 +9,12 @@ import pandas as pd
 import pytest
 from acquisition_cases import as_grid, as_matches, is_season, rosters, season
 from click.testing import CliRunner
+from fuzzing import fuzz, saved_mutant
 
 import seasoned
 from seasoned import InputError, tables
 from seasoned.acquisition import Interview, acquire
+from seasoned.acquisition.examples.batches import read_batches
 from seasoned.cli.acquire import acquire as command
 
 STAFF = ["Ann", "Bob", "Cy", "Dee", "Ed", "Flo", "Gus", "Hal Smith"]
@@ -50,6 +52,13 @@ def untidy(cells):
     ]
 
 
+def with_margins(cells):
+    header, *rows = grid(cells)
+    counts = [[shift, "", *(cells == shift).sum(axis=0), "", ""] for shift in ("Early", "Late", "On duty")]
+    rows = [[row[0], f"Band {5 + n % 2}", *row[1:], 112.5, "new" * (n == 2)] for n, row in enumerate(rows)]
+    return [[header[0], "Grade", *header[1:], "Hours", "Notes"], *rows, [], *counts]
+
+
 @pytest.fixture(scope="module")
 def ward(tmp_path_factory):
     folder = tmp_path_factory.mktemp("ward")
@@ -59,7 +68,7 @@ def ward(tmp_path_factory):
     return folder / "ward.rules"
 
 
-@pytest.mark.parametrize("form, ending", [(listed, "csv"), (untidy, "xlsx")])
+@pytest.mark.parametrize("form, ending", [(listed, "csv"), (untidy, "xlsx"), (with_margins, "csv")])
 def test_every_form_gives_the_same_rules(ward, tmp_path, form, ending):
     for number, cells in enumerate(ROSTERS[:6]):
         tables.write_table(tmp_path / f"{number}.{ending}", form(cells))
@@ -199,3 +208,63 @@ def test_a_damaged_rule_set_is_refused(ward, tmp_path, old, new):
         archive.writestr("manifest.json", manifest.replace(old, new))
     with pytest.raises(InputError, match="damaged"):
         seasoned.load(tmp_path / "damaged.rules")
+
+
+def test_files_of_format_2_open():
+    rules = seasoned.load(SAVED / "format-2.rules")
+    assert rules.habits and "weekends" in str(rules) and "minutes worked" in str(rules)
+    assert Interview.load(SAVED / "format-2.answers").rules().questions == 10
+
+
+def test_wishes_new_names_hours_and_json(ward, tmp_path):
+    run("edit", ward, "--rename", "Ann", "=SUM(A1)", "-o", tmp_path / "new.rules")
+    wish = "[=SUM(A1), 2026-03-04] = night"
+    plan = json.loads(run("plan", tmp_path / "new.rules", "--wish", wish, "--json", "-o", tmp_path / "plan.csv"))
+    assert plan["rows"][1][0] == "=SUM(A1)" and plan["rows"][1][4] == "Night"
+    assert "\n'=SUM(A1)," in (tmp_path / "plan.csv").read_text()
+    assert "accepted" in run("check", tmp_path / "new.rules", tmp_path / "plan.csv")
+    assert json.loads(run("show", ward, "--json").splitlines()[1])["basis"] == "observed"
+    assert len(run("show", ward, "--habits").splitlines()) == len(seasoned.load(ward).habits) > 0
+    with pytest.raises(InputError, match="No example holds 'Day'"):
+        run(ward.parent, "--hours", "Night=10,Day=7.5")
+
+
+def test_a_marked_copy_never_replaces_its_table(ward, tmp_path):
+    tables.write_table(tmp_path / "draft.xlsx", grid(ROSTERS[6]))
+    with pytest.raises(InputError, match="Name a new file"):
+        seasoned.load(ward).mark(tmp_path / "draft.xlsx", tmp_path / "draft.xlsx")
+
+
+def as_csv(rows):
+    return "\n".join(",".join(map(str, row)) for row in rows)
+
+
+SAMPLES = {
+    "grid": with_margins(ROSTERS[0]),
+    "list": listed(ROSTERS[0, :, :5]),
+    "matches": [["round", "home", "away"], *as_matches(season(6, np.random.default_rng(0)), "Club ").to_numpy()],
+    "numbers": season(6, np.random.default_rng(0)),
+    "opponents": [
+        ["", *range(1, 11)],
+        *(
+            [STAFF[n], *("@" * int(v < 0) + STAFF[abs(v) - 1] for v in row)]
+            for n, row in enumerate(season(6, np.random.default_rng(0)))
+        ),
+    ],
+}
+
+
+@pytest.mark.parametrize("form", SAMPLES)
+def test_a_damaged_table_is_read_or_refused(tmp_path, form):
+    (tmp_path / "clean.csv").write_text(sample := as_csv(SAMPLES[form]))
+    layout, (batch,) = read_batches(tmp_path / "clean.csv", None)
+    rules = seasoned.Rules(batch.frame, (), layout)
+    for read in (lambda path: read_batches(path, None), rules.violations, lambda path: rules.read(path, partial=True)):
+        assert fuzz(read, sample, tmp_path / "damaged.csv", 15)["read"]
+
+
+def test_a_damaged_rule_set_is_usable_or_refused(tmp_path):
+    def use(rules):
+        return str(rules), rules.accepts(np.zeros(rules.frame.arrays[0].shape, int))
+
+    assert fuzz(seasoned.load, SAVED / "format-1.rules", tmp_path / "x.rules", 30, use=use, mutate=saved_mutant)["read"]

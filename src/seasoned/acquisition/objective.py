@@ -23,7 +23,7 @@ from seasoned.acquisition.language.measures import Total
 from seasoned.acquisition.language.rule import Evidence, Rule
 from seasoned.acquisition.language.scopes import Blocks, Listed, Scope
 from seasoned.acquisition.language.sequences import NEVER, Succession
-from seasoned.acquisition.language.spans import Ints, Span, counted
+from seasoned.acquisition.language.spans import Ints, Span, check_count, counted
 from seasoned.acquisition.language.statements import Statement, as_rule
 from seasoned.acquisition.rules import Rules
 from seasoned.acquisition.solving import planning
@@ -51,55 +51,62 @@ def weigh(
     max_questions: int = 20,
     seed: int = 0,
 ) -> Rules:
-    """The rules with weights for the `soft` ones, which are rule numbers or new rules. The largest weight is 1.
+    """Learn the weights of soft rules from plans that were chosen, or from which of two is better.
 
-    Without `soft`, those that are soft already are weighed, or if there are none, each value and succession is.
-    `chosen` plans were the best for their `given` cells. `better` are pairs, the better plan first. `prefer` is asked
-    whether the first of two plans is better, and may answer None.
+    Args:
+        rules: The hard ones say which plans there are to choose from.
+        soft: Rule numbers or new comparisons. By default they are the rules that are soft already, or if there are
+            none, a cost or a reward for each value and each succession.
+        chosen: Plans that were the best.
+        given: For each chosen plan, a table with the cells that were fixed beforehand.
+        better: Pairs of plans, the better one first.
+        prefer: Is asked whether the first of two plans is better, and may answer None.
+        max_questions: For `prefer`.
+        seed: Another gives other questions.
+
+    Returns:
+        The rules with their weights, of which the largest is 1. The notes say how many choices those reproduce.
     """
-    picks = list(soft) if soft is not None else [n for n, rule in enumerate(rules, 1) if rule.weight is not None]
+    check_count(max_questions, "questions")
+    if soft is None:
+        soft = [rule for rule in rules if rule.weight is not None]
+    picks = [soft] if isinstance(soft, str | int) else soft
     wishes = [rules.rule(pick) if isinstance(pick, int) else as_rule(pick, rules.frame) for pick in picks]
     kept = [rule for rule in rules if rule not in wishes]
-    scales = _Scales(
-        rules.frame,
-        [rule for rule in kept if rule.weight is None],
-        wishes or list(_likings(rules.frame)),
-        not wishes,
-        seed,
-    )
+    hard = [rule for rule in kept if rule.weight is None]
+    scales = _Scales(rules.frame, hard, wishes or list(_likings(rules.frame)), not wishes, seed)
 
     def cells(example: Any) -> Ints:
         return complete(rules.read(example)[1]).x
 
     best = list(map(cells, gather(chosen, "chosen plan")))
-    if given is not None and len(given) != len(best):
-        raise InputError(
-            f"There are {len(best)} chosen plans and {len(given)} tables of given cells. Give one for each."
-        )
-    contexts = [
-        {} if table is None else rules.read(table, partial=True)[1].given for table in given or [None] * len(best)
-    ]
+    given = [None] * len(best) if given is None else given
+    if len(given) != len(best):
+        raise InputError(f"There are {len(best)} chosen plans and {len(given)} given tables. Give one for each.")
+    contexts = [{} if table is None else rules.read(table, partial=True)[1].given for table in given]
     stated = [scales.compare(cells(first), cells(second)) for first, second in better]
     if not (best or stated or prefer):
-        raise InputError(
-            "There is nothing to learn weights from. Give chosen plans, pairs of plans, or someone to ask."
-        )
+        raise InputError("There is nothing to learn weights from. Give chosen plans, pairs, or someone to ask.")
     beaten, asked = scales.favour(best, contexts), 0
     with suppress(KeyboardInterrupt):  # The answers so far still count.
         while prefer and asked < max_questions and (pair := scales.dilemma()):
             answer, asked = prefer(*(rules.layout.write(rules.frame, x) for x in pair)), asked + 1
             if answer is not None:
                 stated.append(scales.compare(*(pair if answer else pair[::-1])))
-    weights = scales.fit() / (np.abs(scales.fit()).max() or 1)
+    weights = scales.fit()
+    weights /= np.abs(weights).max() or 1
     evidence = Evidence("observed", len(best) + len(stated))
     weighed = [
         replace(rule, weight=round(float(weight), 4), evidence=evidence)
         for rule, weight in zip(scales.wishes, weights, strict=True)
         if wishes or abs(weight) > NEGLIGIBLE
     ]
-    notes = [f"No cheaper plan was found for {len(best) - beaten} of {counted(len(best), 'chosen plan')}."] * bool(best)
-    agreed = sum(weights @ difference > 0 for difference in stated)
-    notes += [f"The weights agree with {agreed} of {counted(len(stated), 'comparison')}."] * bool(stated)
+    notes = []
+    if best:
+        notes.append(f"No cheaper plan was found for {len(best) - beaten} of {counted(len(best), 'chosen plan')}.")
+    if stated:
+        agreed = sum(weights @ difference > 0 for difference in stated)
+        notes.append(f"The weights agree with {agreed} of {counted(len(stated), 'comparison')}.")
     return replace(rules, rules=(*kept, *weighed), doubtful=(), status="edited", notes=tuple(notes), questions=asked)
 
 
@@ -139,9 +146,8 @@ class _Scales:
 
         def loss(weights: Floats) -> tuple[float, Floats]:
             margins, off = self.differences @ weights, weights - centre
-            return np.logaddexp(0, -margins).sum() + RIDGE / 2 * off @ off, RIDGE * off - expit(
-                -margins
-            ) @ self.differences
+            value = np.logaddexp(0, -margins).sum() + RIDGE / 2 * off @ off
+            return value, RIDGE * off - expit(-margins) @ self.differences
 
         return minimize(loss, centre, jac=True, bounds=[(None if self.signed else 0, None)] * len(centre)).x
 
@@ -188,9 +194,9 @@ class _Scales:
         weights, plans = self.fit(), list[Ints]()
         for _ in range(DRAWS):
             drawn = self._drawn(weights)
-            plans.append(
-                self.cheapest(drawn if len(plans) < DRAWS // 2 else drawn * self.rng.normal(1, 1, len(drawn)), {})
-            )
+            if len(plans) >= DRAWS // 2:  # The plausible weights agree, so look farther afield.
+                drawn = drawn * self.rng.normal(1, 1, len(drawn))
+            plans.append(self.cheapest(drawn, {}))
             for other in plans[:-1]:
                 difference = self.breaches(other) - self.breaches(plans[-1])
                 asked = any((self.differences == sign * difference).all(axis=1).any() for sign in (1, -1))

@@ -6,6 +6,8 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from itertools import islice
+from numbers import Integral, Real
+from pathlib import Path
 from typing import Any, Literal, get_type_hints
 
 import numpy as np
@@ -18,24 +20,34 @@ from seasoned.acquisition.examples.layouts import Layout
 from seasoned.acquisition.language.frame import Frame, as_shape
 from seasoned.acquisition.language.resizing import resized_frame, resized_rule
 from seasoned.acquisition.language.rule import Evidence, Rule
-from seasoned.acquisition.language.spans import Ints, counted
-from seasoned.acquisition.language.statements import Statement, as_rule
+from seasoned.acquisition.language.spans import check_count, counted
+from seasoned.acquisition.language.statements import Statement, as_rule, as_rules
 from seasoned.acquisition.solving import planning
 from seasoned.errors import InputError
 from seasoned.tables import Grid
 
-KIND, FORMAT = "rules", 1
+KIND, FORMAT = "rules", 2  # Format 1 has no habits.
 KEEP: Any = object()
 
 Status = Literal["learned", "open", "converged", "collapsed", "stopped", "proved", "edited"]
+Wishes = Mapping[Statement, float] | Iterable[Statement]
 
 
 @dataclass(frozen=True)
 class Violation:
-    number: int | None  # Of the rule. None where several rows of a list fill one cell.
+    """One group of cells that breaks a rule.
+
+    Attributes:
+        number: Of the rule. None where several rows of a list fill one cell.
+        text: The place and the demand, in words.
+        cells: Indices from 0, after the array's name if there are several.
+        places: Rows and columns of the file, from 0.
+    """
+
+    number: int | None
     text: str
-    cells: tuple[tuple[Any, ...], ...]  # Indices from 0, after the array's name if it has one.
-    places: tuple[tuple[int, int], ...] = ()  # Rows and columns of the file, from 0.
+    cells: tuple[tuple[Any, ...], ...]
+    places: tuple[tuple[int, int], ...] = ()
 
     def __str__(self) -> str:
         return self.text
@@ -43,16 +55,25 @@ class Violation:
 
 @dataclass(frozen=True, repr=False)
 class Rules:
-    """Rules are numbered from 1, as they are printed. Each change returns a new rule set."""
+    """A set of rules, which prints in words. They are numbered from 1, and each change returns a new set.
+
+    Attributes:
+        doubtful: Rules that hold in the examples, perhaps by chance. They are not enforced.
+        habits: Limits that no example passes. They reject no table, but a cautious plan keeps within them.
+        status: How the learning ended, such as "learned", "proved", "stopped" or "collapsed".
+        notes: What else the learner has to say.
+        questions: How many were asked.
+    """
 
     frame: Frame
     rules: tuple[Rule, ...]
     layout: Layout = field(default_factory=Layout)
-    doubtful: tuple[Rule, ...] = ()  # They hold in the examples, perhaps by chance, and are not enforced.
+    doubtful: tuple[Rule, ...] = ()
     status: Status = "learned"
     notes: tuple[str, ...] = ()
     questions: int = 0
     any_size: bool = False
+    habits: tuple[Rule, ...] = ()
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -66,57 +87,67 @@ class Rules:
     def __str__(self) -> str:
         lines = []
         for number, rule in enumerate((*self.rules, *self.doubtful), 1):
-            lines += ["Not enforced, since they may hold by chance:"] * (number == len(self) + 1)
+            if number == len(self) + 1:
+                lines.append("Not enforced, since they may hold by chance:")
             cost = "" if rule.weight is None else f" Soft: each breach costs {rule.weight:.3g}."
             lines += [f"{number:3}. {rule.words(self.frame)}.{cost}", f"     ({rule.evidence})"]
+        if self.habits:
+            limits = counted(len(self.habits), "limit")
+            lines.append(f"Plans also keep within {limits} that no example passes, where they can.")
         return "\n".join([*lines, *self.notes]) or "No rules."
 
     @property
     def proved(self) -> bool:
+        """Whether all rules of the language that fit the answers or examples have the same solutions as these."""
         return self.status in ("proved", "converged")
 
     @property
     def confirmed(self) -> list[Rule]:
+        """The rules of which answers have settled every part."""
         return [rule for rule in self if rule.evidence.basis == "confirmed"]
 
     @property
     def generalised(self) -> list[Rule]:
+        """The rules that are guessed from some of their parts."""
         return [rule for rule in self if rule.evidence.basis == "generalised"]
 
     def accepts(self, example: Any) -> bool:
-        """Whether the example breaks no hard rule. Masked cells are open, and break nothing."""
+        """Whether a table breaks no hard rule. Masked cells are open, and break nothing."""
         rules, read = self.read(example)
-        hard = (rule for rule in rules if rule.weight is None)
-        return not (read.sheet.clashes or any(True for r in hard for _ in r.offences(rules.frame, read.x, read.filled)))
+        return not read.sheet.clashes and next(rules._offences(read, hard=True), None) is None
 
     def violations(self, example: Any) -> list[Violation]:
-        """One for each group of cells that breaks a hard rule."""
+        """One for each group of a table's cells that breaks a hard rule."""
         rules, read = self.read(example)
-        frame, found = read.frame, []
+        frame = read.frame
 
-        def add(number: int | None, cells: Iterable[int], text: str) -> None:
-            indices = [frame.index(cell) for cell in cells]
-            names = [[frame.array_of(cell).name] * (len(frame.arrays) > 1) for cell in cells]
-            places = tuple(place for index in indices for place in read.sheet.places.get(index, []))
-            named = tuple((*name, *index) for name, index in zip(names, indices, strict=True))
-            found.append(Violation(number, f"At {frame.place(cells)}: {text}", named, places))
+        def violation(number: int | None, cells: Iterable[int], text: str) -> Violation:
+            indices = [(frame.array_of(cell).name, frame.index(cell)) for cell in cells]
+            places = tuple(place for _, index in indices for place in read.sheet.places.get(index, []))
+            named = tuple((name, *index) if len(frame.arrays) > 1 else index for name, index in indices)
+            return Violation(number, f"At {frame.place(cells)}: {text}", named, places)
 
-        for index in read.sheet.clashes:
-            add(None, [frame.cells(0)[index]], "several rows fill this one cell.")
-        for number, rule in enumerate(rules, 1):
-            for cells in rule.offences(rules.frame, read.x, read.filled) if rule.weight is None else ():
-                add(number, cells.tolist(), f"rule {number} demands that {rule.demand(frame)}.")
+        found = [violation(None, [frame.cells(0)[at]], "several rows fill this one cell.") for at in read.sheet.clashes]
+        demands: dict[int, str] = {}
+        for number, rule, cells in rules._offences(read, hard=True):
+            demands[number] = demands.get(number) or rule.demand(frame)
+            found.append(violation(number, cells, f"rule {number} demands that {demands[number]}."))
         return found
 
     def cost(self, example: Any) -> float:
-        """The sum of the weights of the soft rules' breaches."""
+        """The sum of the weights of a table's breaches of soft rules."""
         rules, read = self.read(example)
-        return sum(
-            rule.weight for rule in rules if rule.weight for _ in rule.offences(rules.frame, read.x, read.filled)
-        )
+        return sum(rule.weight or 0 for _, rule, _ in rules._offences(read, hard=False))
+
+    def _offences(self, read: Example, hard: bool) -> Iterator[tuple[int, Rule, list[int]]]:
+        for number, rule in enumerate(self, 1):
+            if (rule.weight is None) == hard:
+                yield from ((number, rule, cells.tolist()) for cells in rule.offences(self.frame, read.x, read.filled))
 
     def mark(self, example: Any, path: storage.PathLike) -> list[Violation]:
-        """Write the example as a workbook in which the offending cells are coloured, each with a note."""
+        """Copy a table to the workbook `path`, with its offending cells coloured and explained, and return those."""
+        if isinstance(example, str | Path) and Path(example).resolve() == Path(path).resolve():
+            raise InputError(f"{path}: the marked copy would replace the table itself. Name a new file.")
         source = sources.one(example)
         found, marks = self.violations(source), dict[Any, str]()
         if not isinstance(source, Grid):
@@ -130,29 +161,55 @@ class Rules:
         tables.write_table(path, [map(sources.typed, row) for row in source.cells], marked=marks)
         return found
 
-    def solve(self, given: Any = None, *, seed: int = 0, time_limit: float | None = 120) -> Any:
-        """A plan in the form of the examples, the cheapest if there are soft rules, or else a `NoPlanError`.
+    def solve(self, given: Any = None, **options: Any) -> Any:
+        """One plan, in the form of the examples. The arguments and errors are those of `each_plan`."""
+        return next(self.each_plan(given, **options))
 
-        `given` is a partly filled table, whose open cells are masked, empty or a question mark.
+    def plans(self, count: int, given: Any = None, **options: Any) -> list[Any]:
+        """`count` different plans, or all that there are. The other arguments are those of `each_plan`."""
+        return list(islice(self.each_plan(given, **options), check_count(count, "plans")))
+
+    def each_plan(
+        self,
+        given: Any = None,
+        *,
+        wishes: Wishes = (),
+        cautious: bool | None = None,
+        seed: int = 0,
+        time_limit: float | None = 120,
+    ) -> Iterator[Any]:
+        """Different plans that obey the hard rules, the cheapest first, until there are no more.
+
+        Args:
+            given: A partly filled table, whose open cells are masked, empty or a question mark.
+            wishes: Comparisons such as `"[Ann, Mon] != Night"`, in the labels of `given`. Each that a plan misses
+                costs 1, or its value in a dict.
+            cautious: Keep within the `habits` where that is possible. It is the default unless some rule is soft.
+            seed: Another gives other plans.
+            time_limit: Seconds for each plan, or None.
+
+        Raises:
+            NoPlanError: No plan exists.
+            SolverError: None was found in time.
         """
-        return self.plans(1, given, seed=seed, time_limit=time_limit)[0]
-
-    def plans(self, count: int, given: Any = None, *, seed: int = 0, time_limit: float | None = 120) -> list[Any]:
-        """`count` different plans, or all that there are."""
-        frame, found = self.search(given, seed, time_limit)
-        return [self.layout.write(frame, x) for x in islice(found, count)]
-
-    def search(self, given: Any, seed: int, time_limit: float | None) -> tuple[Frame, Iterator[Ints]]:
-        """Plans as cells, and the frame that has the labels of `given`."""
-        if given is None:
-            return self.frame, planning.plans(self.frame, self.rules, {}, seed, time_limit)
-        rules, read = self.read(given, partial=True)
-        for index in read.sheet.clashes:
-            raise InputError(f"{read.sheet.where('', index)}: an earlier row fills the same cell. Delete one of them.")
-        return read.frame, planning.plans(read.frame, rules.rules, read.given, seed, time_limit)
+        if time_limit is not None and not (isinstance(time_limit, Real) and time_limit > 0):
+            raise InputError(f"{time_limit!r} is no time limit. Give a positive number of seconds, or None.")
+        rules, frame, fixed = self, self.frame, {}
+        if given is not None:
+            rules, read = self.read(given, partial=True)
+            read.sheet.refuse_clashes(frame := read.frame)
+            fixed = read.given
+        if isinstance(wishes, Mapping):
+            soft = [replace(as_rule(wish, frame), weight=_weight(cost)) for wish, cost in wishes.items()]
+        else:
+            soft = [replace(rule, weight=1.0) for rule in as_rules(wishes, frame)]
+        if cautious is None:
+            cautious = not any(rule.weight for rule in rules)
+        found = planning.plans(frame, [*rules, *soft], fixed, int(seed), time_limit, rules.habits if cautious else ())
+        return (self.layout.write(frame, x) for x in found)
 
     def read(self, example: Any, partial: bool = False) -> tuple[Rules, Example]:
-        """An example as cells, and these rules at its size."""
+        """These rules at a table's size, and the table as numbered cells. In a `partial` one, empty cells are open."""
         source, rules = sources.one(example), self
         if self.any_size:
             parts = self.layout.read(source).parts
@@ -168,11 +225,13 @@ class Rules:
         return export.model, arrays.get("", arrays)
 
     def rule(self, number: int) -> Rule:
-        if not 1 <= number <= len(self) + len(self.doubtful):
-            raise InputError(f"There is no rule {number}. Choose from 1 to {len(self) + len(self.doubtful)}.")
+        """The rule, enforced or doubtful, that is printed with this number."""
+        if not (isinstance(number, Integral) and 1 <= number <= len(self) + len(self.doubtful)):
+            raise InputError(f"There is no rule {number!r}. Choose from 1 to {len(self) + len(self.doubtful)}.")
         return (*self.rules, *self.doubtful)[number - 1]
 
     def drop(self, *numbers: int) -> Rules:
+        """Without the rules that have these numbers, and without the habits that would stand in for them."""
         return self._changed({number: None for number in numbers if self.rule(number)})
 
     def edit(
@@ -183,13 +242,12 @@ class Rules:
         limits: dict[str, Any] = {name: side for name, side in (("low", low), ("high", high)) if side is not KEEP}
         if refused := [name for name in limits if name not in rule.measure.sides]:
             raise InputError(f"Rule {number} has no {refused[0]} limit to move. Drop it, or give it a weight.")
-        if any(side is not None and not isinstance(side, int) for side in limits.values()):
-            raise InputError(f"The limits of rule {number} count whole things. Give whole numbers.")
-        span, weight = replace(rule.span, **limits), rule.weight if weight is KEEP else weight
+        if any(side is not None and not (isinstance(side, Integral) and abs(side) < 2**48) for side in limits.values()):
+            raise InputError(f"The limits of rule {number} count whole things. Give whole numbers of up to 14 digits.")
+        span = replace(rule.span, **limits)
         if span.low is not None and span.high is not None and span.low > span.high:
             raise InputError(f"Rule {number} would ask for {span.low} to {span.high}. Move its other limit too.")
-        if weight is not None and not math.isfinite(weight):
-            raise InputError(f"{weight} is no weight. Give a finite number, or None for a hard rule.")
+        weight = rule.weight if weight is KEEP else None if weight is None else _weight(weight)
         edited = self._changed({number: replace(rule, span=span, weight=weight, evidence=Evidence())})
         if rule.is_domain and limits and not (array := self.frame.array_of(rule.scope.groups(self.frame)[0][0])).labels:
             # Plans draw on the array's own values, which must follow.
@@ -199,7 +257,7 @@ class Rules:
         return edited
 
     def add(self, *statements: Statement) -> Rules:
-        """With more rules, each a `Rule` or a comparison such as `((0, 1), "<", (0, 2))` or `"[Ann, Mon] != N"`."""
+        """With more rules, each a comparison such as `"[Ann, Mon] != N"` or `((0, 1), "<", (0, 2))`."""
         added = tuple(as_rule(statement, self.frame) for statement in statements)
         return replace(self._changed({}), rules=self.rules + added)
 
@@ -207,10 +265,26 @@ class Rules:
         numbered = list(enumerate((*self.rules, *self.doubtful), 1))
         rules = (changes.get(number, rule) for number, rule in numbered if number <= len(self) or number in changes)
         doubtful = tuple(rule for number, rule in numbered[len(self) :] if number not in changes)
-        return replace(self, rules=tuple(filter(None, rules)), doubtful=doubtful, status="edited", notes=())
+        # A habit of the same measure would hold plans to the old limit.
+        measures = {self.rule(number).measure for number in changes}
+        habits = tuple(habit for habit in self.habits if habit.measure not in measures)
+        kept = tuple(filter(None, rules))
+        return replace(self, rules=kept, doubtful=doubtful, habits=habits, status="edited", notes=())
+
+    def renamed(self, names: Mapping[str, str]) -> Rules:
+        """With other labels for some rows or columns, by their old ones, as when a promoted club takes a place."""
+        new = {tables.folded(old): str(name) for old, name in names.items()}
+        first = self.frame.arrays[0]
+        known = {tables.folded(tick) for axis in first.ticks for tick in axis}
+        if unknown := [old for old in names if tables.folded(old) not in known]:
+            raise InputError(f"No row or column is labelled {unknown[0]!r}. Use the labels of the first example.")
+        ticks = tuple(tuple(new.get(tables.folded(tick), tick) for tick in axis) for axis in first.ticks)
+        if any(len(set(after)) < len(set(before)) for before, after in zip(first.ticks, ticks, strict=True)):
+            raise InputError("Two rows or columns would have the same label. Give each its own.")
+        return replace(self, frame=Frame((replace(first, ticks=ticks), *self.frame.arrays[1:])))
 
     def resized(self, shape: Any, values: Iterable[Any] | None = None) -> Rules:
-        """The same rules for another shape, or for shapes by name."""
+        """The same rules for another `shape`, or for shapes by name, and if given, for other `values`."""
         shapes = shape if isinstance(shape, Mapping) else {self.frame.arrays[0].name: shape}
         frame = resized_frame(self.frame, [as_shape(shapes.get(a.name, a.shape)) for a in self.frame.arrays])
         if values is not None:
@@ -219,18 +293,26 @@ class Rules:
         if frame == self.frame:
             return self
         rules = tuple(resized_rule(rule, self.frame, frame) for rule in self)
-        return replace(self, frame=frame, rules=rules, doubtful=(), status="edited", notes=())
+        return replace(self, frame=frame, rules=rules, doubtful=(), habits=(), status="edited", notes=())
 
     def save(self, path: storage.PathLike) -> None:
-        storage.check_replaceable(path)
+        """Write the rules to a file that `seasoned.load` opens."""
         storage.save(path, KIND, FORMAT, {part.name: saving.encode(getattr(self, part.name)) for part in fields(self)})
 
     @classmethod
     def load(cls, path: storage.PathLike) -> Rules:
-        return storage.load(path, KIND, FORMAT, cls.from_saved)
+        """Open a file that `save` wrote."""
 
-    @classmethod
-    def from_saved(cls, content: dict[str, Any]) -> Rules:
-        rules = cls(**{name: saving.decode(content[name], kind) for name, kind in get_type_hints(cls).items()})
-        saving.check_fit((*rules.rules, *rules.doubtful), rules.frame)
-        return rules
+        def build(content: dict[str, Any]) -> Rules:
+            content = {"habits": [], **content}
+            rules = cls(**{name: saving.decode(content[name], kind) for name, kind in get_type_hints(cls).items()})
+            saving.check_fit((*rules.rules, *rules.doubtful, *rules.habits), rules.frame, rules.layout)
+            return rules
+
+        return storage.load(path, KIND, FORMAT, build)
+
+
+def _weight(cost: Any) -> float:
+    if not (isinstance(cost, Real) and math.isfinite(cost)):
+        raise InputError(f"{cost!r} is no weight. Give a finite number.")
+    return float(cost)

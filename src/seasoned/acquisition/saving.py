@@ -52,11 +52,12 @@ def decode(value: Any, wanted: Any, top: type | None = None) -> Any:
     raise ValueError(f"{str(value)[:40]} stands where {getattr(wanted, '__name__', wanted)} belongs")
 
 
-def check_fit(rules: Iterable[Rule], frame: Frame) -> None:
-    """Raises for a rule that cannot be computed or put in words on this frame."""
+def check_fit(rules: Iterable[Rule], frame: Frame, layout: Layout) -> None:
+    """Raises for a rule that cannot be computed or put in words on this frame, or a layout that cannot show it."""
     blank = np.zeros((1, frame.size), np.int64)
     for rule in rules:
         if any(bundle.min() < 0 for bundle in rule.scope.bundles(frame)) or rule.growth not in GROWTH:
             raise ValueError("a rule names a cell or a size that does not exist")
         rule.broken(frame, blank)
         rule.words(frame)
+    layout.write(frame, np.repeat([array.domain.low or 0 for array in frame.arrays], np.diff(frame.starts)))

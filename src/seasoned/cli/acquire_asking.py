@@ -8,8 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from seasoned.cli.acquire_options import ITEMS, deliver, load_rules, output_option, setting_options, text_table
+from seasoned.cli.acquire_options import (
+    ITEMS,
+    bad_option,
+    deliver,
+    load_rules,
+    rules_output,
+    setting_options,
+    text_table,
+)
 from seasoned.cli.messages import refuse
+from seasoned.cli.options import Whole
 from seasoned.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,8 +28,7 @@ if TYPE_CHECKING:
 ANSWERS = {"yes": True, "no": False, "?": None, "don't know": None, "dont know": None}
 FEW_CELLS, SMALL_TABLE = 4, 100
 
-bad_option = click.option("--bad", "negatives", metavar="PATH", multiple=True, help="A table that breaks some rule.")
-limit_option = click.option("--max-questions", type=click.IntRange(0), help="Stop after so many.")
+limit_option = click.option("--max-questions", type=Whole(0), help="Stop after so many.")
 
 
 class _Undo(Exception):
@@ -75,45 +83,49 @@ def _picture(frame: Frame, table: Any) -> str:
 @click.option("--languages", type=ITEMS, help="Some of comparisons, values, distances, periods, offsets, combinations.")
 @click.option("--answers", metavar="FILE", help="Where each answer is saved at once.  [default: OUTPUT.answers]")
 @click.option("--resume", metavar="FILE", help="Go on from these saved answers.")
+@click.option("--checks", type=Whole(0), help="The most questions to spend on rules that the language lacks.")
 @limit_option
 def interview(
-    output: str | None, answers: str | None, resume: str | None, max_questions: int | None, **options: Any
+    output: str | None,
+    answers: str | None,
+    resume: str | None,
+    max_questions: int | None,
+    checks: int | None,
+    **options: Any,
 ) -> None:
     """Learn rules by asking whether partly filled tables break any.
 
     Answer yes if the filled cells are fine as far as they go. You can stop at any time, and resume later.
     """
+    from seasoned import storage
     from seasoned.acquisition import Interview
 
-    options, answers = (
-        {name: value for name, value in options.items() if value},
-        answers or resume or f"{output or 'interview'}.answers",
-    )
+    options = {name: value for name, value in options.items() if value}
+    answers = answers or resume or f"{output or 'interview'}.answers"
     if resume and options:
-        raise InputError(
-            f"{resume} already says what the interview is about. Give only -o and --max-questions with it."
-        )
-    if answers != resume and Path(answers).exists():
-        raise InputError(
-            f"{answers}: holds earlier answers. Go on with --resume {answers}, or name another with --answers."
-        )
-    session = Interview.load(resume) if resume else Interview.start(**options)
-    limit = None if max_questions is None else session.questions + max_questions
-    while True:
-        try:
-            rules = session.run(lambda table: _ask(session, table, answers), limit and limit - session.questions)
-            break
-        except _Undo:
-            session.undo()
-    session.save(answers)
+        raise InputError(f"{resume} already says what the interview is about. Give only -o and limits with it.")
+    if output and Path(output).resolve() in (Path(answers).resolve(), Path(resume or answers).resolve()):
+        raise InputError(f"{output}: the rules would replace the answers. Give them another name.")
+    with storage.exclusive(answers):
+        if answers != resume and Path(answers).exists():
+            raise InputError(f"{answers}: holds earlier answers. Go on with --resume, or name another with --answers.")
+        session = Interview.load(resume) if resume else Interview.start(**options)
+        last, rules = session.questions + (max_questions or 0), None
+        while rules is None:
+            try:
+                left = None if max_questions is None else last - session.questions
+                rules = session.run(lambda table: _ask(session, table, answers), left, checks)
+            except _Undo:
+                session.undo()
+        session.save(answers)
     deliver(rules, output)
     if not rules.proved:
-        _say(f"To go on: seasoned acquire interview --resume {answers}" + f" -o {output}" * bool(output))
+        _say(f"To go on: seasoned acquire interview --resume {answers}" + (f" -o {output}" if output else ""))
 
 
 def _ask(session: Interview, table: Any, answers: str) -> bool | None:
     session.save(answers)
-    again = ", once more, to be sure of an earlier answer" * session.talk.repeating
+    again = ", once more, to be sure of an earlier answer" if session.talk.repeating else ""
     _say(f"\nQuestion {session.questions + 1}{again}:\n{_picture(session.frame, table)}")
     prompt = "Is this fine so far? [y]es, [n]o, [?] don't know, [u]ndo, [r]ules, [s]ave and quit"
     while (word := _choice(prompt, [*ANSWERS, "undo", "rules", "save", "quit"])) == "rules":
@@ -133,33 +145,26 @@ def _ask(session: Interview, table: Any, answers: str) -> bool | None:
 )
 @click.option("--names-all", is_flag=True, help="You name every rule that a suggestion breaks.")
 @limit_option
-def suggest(
-    output: str | None,
-    shape: Any,
-    values: Any,
-    max_questions: int | None,
-    strategy: str,
-    names_all: bool,
-    **options: Any,
-) -> None:
+def suggest(output: str | None, max_questions: int | None, **options: Any) -> None:
     """Suggest plans, and learn from the rules that you say they break."""
     from seasoned.acquisition.asking.suggesting import Matchmaker
-    from seasoned.acquisition.examples.batches import read_setting
     from seasoned.acquisition.examples.layouts import shown
 
-    layout, batch = read_setting(shape, values, negatives=None, **options)
-    frame, matchmaker = batch.frame, Matchmaker(layout, batch, strategy, names_all)
+    maker = Matchmaker(**options)
+    frame = maker.frame
     prompt = f"Rules that it breaks, as {frame.name(0)} != {frame.name(frame.size - 1)}; ... or ok, or quit"
-    typed = ""
-    while typed != "quit" and matchmaker.count != max_questions and (x := matchmaker.suggest()) is not None:
-        _say(f"\nSuggestion {matchmaker.count + 1}:\n{_picture(frame, shown(frame.arrays[0], x))}")
-        while (typed := _typed(prompt)) != "quit":
+
+    def discuss(x: Any) -> bool:
+        _say(f"\nSuggestion {maker.count + 1}:\n{_picture(frame, shown(frame.arrays[0], x))}")
+        while (typed := _typed(prompt)).lower() != "quit":
             try:
-                matchmaker.hear(x, [] if typed.lower() == "ok" else typed.split(";"))
-                break
+                if typed.strip("; "):
+                    return maker.hear(x, [] if typed.lower() == "ok" else typed.split(";"))
             except InputError as error:
                 refuse(error)
-    deliver(matchmaker.rules(), output)
+        return False
+
+    deliver(maker.run(discuss, max_questions), output)
 
 
 @click.command()
@@ -189,15 +194,15 @@ def argue(table: str, output: str | None, **options: Any) -> None:
     "--soft", metavar="N|RULE", multiple=True, help="A rule to weigh.  [default: the soft ones, or each value]"
 )
 @click.option("--better", metavar="FILE FILE", type=(str, str), multiple=True, help="Two plans, the better one first.")
-@click.option("--ask", metavar="N", type=click.IntRange(0), default=0, help="Ask up to N times which plan is better.")
-@output_option
+@click.option("--ask", metavar="N", type=Whole(0), default=0, help="Ask up to N times which plan is better.")
+@rules_output
 def weigh(rules: Rules, soft: tuple[str, ...], ask: int, output: str | None, **options: Any) -> None:
     """Learn the costs of soft rules from CHOSEN plans, or from which of two is better."""
     from seasoned import acquisition
 
     def prefer(*plans: Any) -> bool | None:
         for number, plan in enumerate(plans, 1):
-            _say(f"\nPlan {number}:\n{text_table(rules.layout.rows(rules.frame, rules.read(plan)[1].x))}")
+            _say(f"\nPlan {number}:\n{text_table(rules.layout.rows(plan))}")
         if (word := _choice("Which is better? 1, 2, [?] don't know, [q]uit", ["1", "2", "?", "quit"])) == "quit":
             raise KeyboardInterrupt
         return {"1": True, "2": False}.get(word)

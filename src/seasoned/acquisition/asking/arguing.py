@@ -8,40 +8,45 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import chain, count
+from typing import Any, Literal
 
 import numpy as np
 
 from seasoned.acquisition.asking.beliefs import Beliefs
-from seasoned.acquisition.asking.bias import Bias
+from seasoned.acquisition.asking.bias import Bias, part
 from seasoned.acquisition.asking.clausal import PATIENT
 from seasoned.acquisition.asking.summary import summarise
 from seasoned.acquisition.examples.batches import Batch, read_setting
 from seasoned.acquisition.language.rule import Evidence, Rule
 from seasoned.acquisition.language.spans import Ints, listing
-from seasoned.acquisition.language.statements import Statement, as_rule
+from seasoned.acquisition.language.statements import Statement, as_rules
 from seasoned.acquisition.rules import Rules
 from seasoned.acquisition.solving.conflicts import conflicts_and_repairs, minimal_conflict
 from seasoned.acquisition.solving.cpsat import Model
 from seasoned.errors import InputError, SolverError
+from seasoned.tables import folded
 
-KINDS = {
-    "positive": "some good plan obeys it",
-    "negative": "no good plan obeys it",
-    "necessary": "every good plan obeys it",
-    "sufficient": "every plan that obeys it is good",
-    "too strong": "some good plan breaks it",
-    "too weak": "some plan that obeys it is bad",
-}
+KINDS = ("positive", "negative", "necessary", "sufficient", "too strong", "too weak")
 MOST_CELLS = 100
+ROUNDS, FEW_ROUNDS = 300, 25  # Of objections: to find rules that fit, and to find fewer.
+EFFORT = 0.3
+TOO_HARD = "The arguments are too hard to reconcile. Try fewer, or a smaller table."
 
 Clause = tuple[bool, tuple[int, ...]]  # At least one of these candidates is a rule, or (if False) at least one is none.
 
 
 @dataclass(frozen=True)
 class Argument:
-    """Constraints, which count as one, and a key of `KINDS`."""
+    """A claim about some constraints, taken together.
+
+    Attributes:
+        kind: "positive", "negative", "necessary", "sufficient", "too strong" or "too weak".
+        constraints: Comparisons such as `"[1] < [2]"`.
+        name: What messages call it. By default it is numbered.
+    """
 
     kind: str
     constraints: Sequence[Statement]
@@ -69,55 +74,90 @@ def argue(
     languages: Iterable[str] = ("comparisons", "values"),
     **reading: Any,
 ) -> Rules:
-    """The fewest rules that fit the arguments and examples. Those that all fitting sets contain are confirmed."""
+    """The fewest rules that fit some arguments and examples.
+
+    Args:
+        arguments: Each an `Argument`, or a pair of its kind and its constraints.
+        shape: Of a table, unless `examples` show it.
+        values: All that a cell may hold, unless `examples` show them.
+        examples: Good tables.
+        negatives: Tables that break some rule.
+        languages: The kinds of rule to consider.
+        **reading: `layout`, `columns` and `sheet`, as for `acquire`.
+
+    Returns:
+        The rules. Those that every fitting set contains are "confirmed", and the others "assumed".
+
+    Raises:
+        ConflictError: No rules fit.
+    """
     layout, batch = read_setting(shape, values, examples, negatives, **reading)
     if batch.frame.size > MOST_CELLS:
         raise InputError(f"Arguments can settle up to {MOST_CELLS} cells. Take a smaller table.")
-    debate = _Debate(
-        batch.fitting, Bias(batch.frame, languages), [a if isinstance(a, Argument) else Argument(*a) for a in arguments]
-    )
+    debate = _Debate(batch.fitting, Bias(batch.frame, languages), arguments)
     names = list(debate.clauses)
-    if (chosen := debate.simplest(names)) is None:
-        raise ConflictError(*conflicts_and_repairs(names, lambda some: debate.simplest(some) is None))
-    certain = [candidate for candidate in chosen if debate.simplest(names, without=candidate) is None]
+    if (chosen := debate.fitting(names)) is None:
+        raise ConflictError(*conflicts_and_repairs(names, lambda some: debate.fitting(some) is None))
+    note, certain = "These rules fit, and so might fewer.", debate.stated
+    with suppress(SolverError):
+        chosen = debate.search(names, -1, "fewest") or []
+        note = "These are the fewest rules that fit."
+        certain = [rule for rule in chosen if rule in certain or debate.fitting(names, without=rule) is None]
     size = debate.bias.size
     every = np.arange(size)
     rules = summarise(Beliefs(debate.bias), np.isin(every, chosen), np.isin(every, certain), "assumed")
-    rules += [replace(debate.rule(n), evidence=Evidence("confirmed")) for n in chosen if n >= size]
-    note = "These are the fewest rules that fit. Others may fit too."
-    return Rules(batch.frame, tuple(rules), layout, status="open", notes=(note,))
+    for extra in (number for number in chosen if number >= size):
+        rules.append(replace(debate.rule(extra), evidence=Evidence("confirmed" if extra in certain else "assumed")))
+    return Rules(batch.frame, tuple(rules), layout, status="open", notes=(f"{note} Others may fit too.",))
 
 
 class _Debate:
-    def __init__(self, batch: Batch, bias: Bias, arguments: list[Argument]) -> None:
+    """Arguments and examples go by their names. Each has clauses, and may refute candidates."""
+
+    def __init__(self, batch: Batch, bias: Bias, arguments: Iterable[Any]) -> None:
         self.bias, self.frame = bias, bias.frame
-        self.extras: list[
-            Rule
-        ] = []  # Candidates after those of the bias: what is called necessary and is not among them.
+        self.extras: list[Rule] = []  # Candidates after those of the bias: what is called necessary and is not in it.
         self.arguments: dict[str, tuple[str, list[Rule]]] = {}
         self.clauses: dict[str, list[Clause]] = {}
         self.refuted: dict[str, Ints] = defaultdict(lambda: np.zeros(0, np.int64))
+        self.stated: list[int] = []  # The candidates that are called necessary.
+        self._seeds = count()
         for number, argument in enumerate(arguments, 1):
-            name, kind = (
-                argument.name or f"Argument {number}",
-                " ".join(argument.kind.lower().replace("_", " ").split()),
-            )
-            if kind not in KINDS:
-                raise InputError(f"{name}: {argument.kind!r} is no kind of argument. Choose from {', '.join(KINDS)}.")
-            stated = [argument.constraints] if isinstance(argument.constraints, str) else argument.constraints
-            rules = [as_rule(statement, self.frame) for statement in stated]
-            self.arguments[name] = kind, rules
-            self.clauses[name] = [(True, (n,)) for rule in rules if kind == "necessary" for n in self._numbers(rule)]
+            name, kind, rules = self._read(argument, f"Argument {number}")
+            necessary = list(chain(*map(self._numbers, rules))) if kind == "necessary" else []
+            self.stated += necessary
+            self.arguments[self._enter(name, [(True, (candidate,)) for candidate in necessary])] = kind, rules
         for name, (kind, rules) in self.arguments.items():
             if kind == "sufficient":
                 self.refuted[name] = self._not_entailed(rules)
             elif kind == "too weak":
                 self.clauses[name].append((True, tuple(self._not_entailed(rules).tolist())))
         for name, x in zip(batch.good_names, batch.good, strict=True):
-            self.clauses[name], self.refuted[name] = [], self._broken(x)
+            self.refuted[self._enter(name, [])] = self._broken(x)
         for name, x in zip(batch.bad_names, batch.bad, strict=True):
-            self.clauses[name] = [(True, tuple(self._broken(x).tolist()))]
-        self.solvable: list[Clause] = []  # The rules are taken to have some plan.
+            self._enter(name, [(True, tuple(self._broken(x).tolist()))])
+
+    def _read(self, argument: Any, name: str) -> tuple[str, str, list[Rule]]:
+        if isinstance(argument, tuple | list) and len(argument) in (2, 3):
+            argument = Argument(*argument)
+        if not isinstance(argument, Argument):
+            raise InputError(f'{name}: {argument!r} is no argument. Give one such as ("necessary", ["[1] < [2]"]).')
+        name, kind = argument.name or name, {folded(kind): kind for kind in KINDS}.get(folded(argument.kind))
+        if kind is None:
+            raise InputError(f"{name}: {argument.kind!r} is no kind of argument. Choose from {', '.join(KINDS)}.")
+        try:
+            rules = as_rules(argument.constraints, self.frame)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+        if not rules:
+            raise InputError(f"{name}: it has no constraints. Give at least one, or leave it out.")
+        return name, kind, rules
+
+    def _enter(self, name: str, clauses: list[Clause]) -> str:
+        """Returns the name, with a number if it is taken."""
+        name = f"{name} ({len(self.clauses) + 1})" if name in self.clauses else name
+        self.clauses[name] = clauses
+        return name
 
     def _numbers(self, rule: Rule) -> list[int]:
         if (candidates := self.bias.express(rule)) is not None:
@@ -136,7 +176,7 @@ class _Debate:
         model = Model(self.frame, obeyed)
         if one_broken is not None:
             model.sat.add_bool_or([breach for rule in one_broken for breach in model.breaches(rule)])
-        if not (outcome := model.solve(effort=PATIENT, linearization_level=0)).settled:
+        if not (outcome := model.solve(next(self._seeds), effort=PATIENT, shuffle=True, linearization_level=0)).settled:
             raise SolverError("An argument is too hard to check. Try it on a smaller table.")
         return outcome.x
 
@@ -150,44 +190,53 @@ class _Debate:
             left = np.setdiff1d(left, self._broken(x))
         return np.setdiff1d(every, left)
 
-    def simplest(self, names: list[str], without: int = -1) -> list[int] | None:
-        """The fewest candidates that fit these arguments and examples, or None if none do."""
-        refuted = {without, *(number for name in names for number in self.refuted[name].tolist())}
-        while True:
-            clauses = [*self.solvable, *(clause for name in names for clause in self.clauses[name])]
-            if (chosen := self._fewest(clauses, refuted)) is None:
-                return None
-            checks = [
-                ("positive", [], self.solvable),
-                *((*self.arguments[n], self.clauses[n]) for n in names if n in self.arguments),
-            ]
-            objections = [
-                (clause, found) for kind, rules, found in checks if (clause := self._objection(kind, rules, chosen))
-            ]
-            if not objections:
-                return chosen
-            for clause, found in objections:
-                found.append(clause)
+    def fitting(self, names: list[str], without: int = -1) -> list[int] | None:
+        """Few candidates that fit these arguments and examples, or None. Those on an argument's cells come first."""
+        found = self.search(names, without, "nearby")
+        return self.search(names, without, "any") if found is None else found
 
-    def _fewest(self, clauses: list[Clause], refuted: set[int]) -> list[int] | None:
+    def search(self, names: list[str], without: int, goal: Literal["nearby", "any", "fewest"]) -> list[int] | None:
+        """Adds each objection to the simplest candidates as a clause, until there is none."""
+        refuted = {without, *(number for name in names for number in self.refuted[name].tolist())}
+        # Clauses that are cut down to an argument's cells do not follow from it, so they are not kept.
+        clauses = {name: self.clauses[name].copy() if goal == "nearby" else self.clauses[name] for name in names}
+        for _ in range(FEW_ROUNDS if goal == "fewest" else ROUNDS):
+            if (chosen := self._fewest(list(chain(*clauses.values())), refuted, goal == "fewest")) is None:
+                return None
+            fits = True
+            for name in filter(self.arguments.__contains__, names):
+                if objection := self._objection(*self.arguments[name], chosen, goal == "nearby"):
+                    clauses[name].append(objection)
+                    fits = False
+            if fits:
+                return chosen
+        raise SolverError(TOO_HARD)
+
+    def _fewest(self, clauses: list[Clause], refuted: set[int], strictly: bool) -> list[int] | None:
         model = Model(self.frame)
         flags: dict[int, Any] = defaultdict(lambda: model.sat.new_bool_var(""))
         for true, members in clauses:
             if true or refuted.isdisjoint(members):
                 model.sat.add_bool_or([flags[n] if true else ~flags[n] for n in members if n not in refuted])
+        for number, flag in flags.items():  # The rules are taken to have some plan, which the model's cells hold.
+            model.sat.add_bool_and([~breach for breach in model.breaches(self.rule(number))]).only_enforce_if(flag)
         # Between equally few, the rule that forbids the least goes first.
         strictness = {n: self.bias.strictness[n % self.bias.shape[1]] if n < self.bias.binary else 0.6 for n in flags}
-        model.sat.minimize(sum(round(100 + 10 * strictness[n]) * flag for n, flag in flags.items()))
-        if (outcome := model.solve(effort=PATIENT / 10)).x is None and not outcome.settled:
-            raise SolverError("The arguments are too hard to reconcile. Try fewer, or a smaller table.")
+        model.sat.minimize(sum(round(10_000 + 10 * strictness[n]) * flag for n, flag in flags.items()))
+        outcome = model.solve(effort=EFFORT, linearization_level=0, optimize_with_core=True)
+        if not outcome.settled and (strictly or outcome.x is None):
+            raise SolverError(TOO_HARD)
         return None if outcome.x is None else sorted(n for n, flag in flags.items() if model.value(flag))
 
-    def _objection(self, kind: str, rules: list[Rule], chosen: list[int]) -> Clause | None:
+    def _objection(self, kind: str, rules: list[Rule], chosen: list[int], nearby: bool) -> Clause | None:
         def example(some: Iterable[int]) -> Ints | None:
             own = list(map(self.rule, some))
             return self._example(own, rules) if kind == "too strong" else self._example([*own, *rules])
 
         if kind == "negative" and (x := example(chosen)) is not None:
+            if nearby:
+                cells = np.concatenate([group for rule in rules for group in rule.scope.groups(self.frame)])
+                return True, tuple(self.bias.violated(part(self.bias.question(x), cells)).tolist())
             return True, tuple(self._broken(x).tolist())
         if kind in ("positive", "too strong") and example(chosen) is None:
             return False, tuple(minimal_conflict(chosen, lambda some: example(some) is None))

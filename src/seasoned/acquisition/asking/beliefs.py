@@ -53,9 +53,8 @@ class Beliefs:
         self._exception = np.log(np.minimum(0.02, 0.5 / self.members.sum(axis=1)))
         index = np.array([(*frame.index(cell), *[0] * 6)[:6] for cell in range(frame.size)])
         self._spatial = len(frame.arrays) == 1 and len(frame.arrays[0].shape) > 1
-        self._distance = (
-            np.minimum(np.abs(index[bias.first] - index[bias.second]).sum(axis=1), FARTHEST) * self._spatial
-        )
+        steps = np.abs(index[bias.first] - index[bias.second]).sum(axis=1)
+        self._distance = np.minimum(steps, FARTHEST) if self._spatial else np.zeros_like(steps)
         self._chances, self.regular = np.zeros(bias.size), np.zeros(bias.size, bool)
         self.regional = False  # Whether pairs outside the families seem to form regions.
         self._seen: dict[int, object] = {}
@@ -67,29 +66,20 @@ class Beliefs:
             own = self._chances[clause]
             if len(clause) <= FEW and (space.rejected[number] != OPEN).all() and not true[clause].any():
                 true[clause[own.argmax()]] = True  # Complete questions can rarely break a candidate alone.
-            true[clause[own > LIKELY * -np.expm1(np.log1p(-own).sum())]] = True
+            true[clause[own > LIKELY * _any(own)]] = True
         holds, fails = bias.pairs(true), bias.pairs(false)
         linked, waiting = holds.sum(axis=1), bias.pairs(space.undecided).sum(axis=0) > 0
         for relation, counts in enumerate(zip(holds.sum(axis=0), fails.sum(axis=0), strict=True)):
             if self._seen.get(relation) != (seen := (*counts, waiting[relation] and linked.sum())):
                 self._seen[relation] = seen
                 self._update(relation, holds[:, relation], fails[:, relation], linked > holds[:, relation])
-        holds, fails = bias.cells(true), bias.cells(false)
-        rate = _rate(holds.sum(), fails.sum(), 0.1 / holds.size)
-        by_cell, by_value = (
-            _rate(holds.sum(axis, keepdims=True), fails.sum(axis, keepdims=True), rate) for axis in (1, 0)
-        )
-        bias.cells(self._chances)[:] = np.maximum(
-            np.maximum(by_cell, by_value), 0.6 * (holds.sum(1) > fails.sum(1) + 1)[:, None]
-        )
+        bias.cells(self._chances)[:] = _of_values(bias.cells(true), bias.cells(false))
         if self.hinted is not None:
             self._chances[self.hinted], self.regular[self.hinted] = SUREST, True
         before = self._chances * (space.state == UNDECIDED)
         after = before.copy()
         for clause in space.clauses.values():
-            after[clause] = np.maximum(
-                after[clause], np.minimum(before[clause] / -np.expm1(np.log1p(-before[clause]).sum()), SUREST)
-            )
+            after[clause] = np.maximum(after[clause], np.minimum(before[clause] / _any(before[clause]), SUREST))
         return before, after
 
     def _update(self, number: int, true: Flags, false: Flags, linked: Flags) -> None:
@@ -131,9 +121,8 @@ class Beliefs:
     def _by_regions(self, true: Flags, false: Flags, chances: Chances) -> Chances:
         """Pairs outside the families may form regions of any shape in which all differ, as in a jigsaw Sudoku."""
         first, second, n = self.bias.first, self.bias.second, self.bias.frame.size
-        count, region = connected_components(
-            coo_array((true[true], (first[true], second[true])), (n, n)), directed=False
-        )
+        links = coo_array((true[true], (first[true], second[true])), (n, n))
+        count, region = connected_components(links, directed=False)
         a, b = np.minimum(region[first], region[second]), np.maximum(region[first], region[second])
         closing, failing = true.sum() - (n - count), (false & (a == b)).sum()
         trust = 1 / (1 + math.exp(np.clip(4 * failing - 1.5 * closing, -6, 30)))
@@ -150,5 +139,19 @@ class Beliefs:
         return trust * np.where(a == b, 1, joining[a, b]) + (1 - trust) * chances
 
 
+def _of_values(holds: Flags, fails: Flags) -> Chances:
+    """That a cell never holds a value, from how often that is so of the same cell, or of the same value."""
+    rate = _rate(holds.sum(), fails.sum(), 0.1 / holds.size)
+    by_value = _rate(holds.sum(axis=0), fails.sum(axis=0), rate)
+    by_cell = _rate(holds.sum(axis=1), fails.sum(axis=1), rate)
+    mostly_barred = holds.sum(axis=1) > fails.sum(axis=1) + 1
+    return np.maximum(np.maximum(by_cell, 0.6 * mostly_barred)[:, None], by_value)
+
+
+def _any(chances: Chances) -> float:
+    return float(-np.expm1(np.log1p(-chances).sum()))
+
+
 def _rate(true: Any, false: Any, prior: Any, weight: float = 0.5) -> Any:
+    """The share that is true, as if `weight` more had been seen to be so at the `prior` rate."""
     return (true + weight) / (true + false + weight / prior)

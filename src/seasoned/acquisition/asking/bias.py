@@ -80,19 +80,16 @@ class Bias:
     """Candidates are numbered: first each relation on each pair of cells, then "not this value" for each cell."""
 
     def __init__(self, frame: Frame, languages: Iterable[str] = USUAL) -> None:
-        self.frame, self.languages, n = (
-            frame,
-            (languages,) if isinstance(languages, str) else tuple(languages),
-            frame.size,
-        )
+        self.frame, n = frame, frame.size
+        self.languages = (languages,) if isinstance(languages, str) else tuple(languages)
         if n > MOST_CELLS or sum(len(domain) for domain in {a.domain for a in frame.arrays}) > MOST_VALUES:
             raise InputError(
                 f"Questions can settle up to {MOST_CELLS} cells of {MOST_VALUES} values. Take a smaller table."
             )
         self.domain = Span.of(np.concatenate([array.domain.values for array in frame.arrays]))
-        self.values = self.domain.values
-        if len(self.values) > 2 * MOST_VALUES:
+        if len(self.domain) > 2 * MOST_VALUES:
             raise InputError("The values are too scattered to ask about. Number them, or give them as text.")
+        self.values = self.domain.values
         self.relations = list(_relations(frame, self.domain, self.languages))
         if len(self.relations) * len(self.values) ** 2 > 10 * MOST_CANDIDATES:
             raise InputError("These languages are too large for so many values. Take fewer of either.")
@@ -113,9 +110,8 @@ class Bias:
         self.strictness = broken.mean(axis=(0, 1))
         self.considered = np.ones(self.size, bool)
         gaps = np.array([relation.gap for relation in self.relations])
-        self.pairs(self.considered)[:] = (self.strictness > 0) & (
-            (gaps == 0) | (gaps == (self.second - self.first)[:, None])
-        )
+        in_reach = (gaps == 0) | (gaps == (self.second - self.first)[:, None])
+        self.pairs(self.considered)[:] = (self.strictness > 0) & in_reach
         self.foreign = ~np.repeat([a.domain.contains(self.values) for a in frame.arrays], np.diff(frame.starts), axis=0)
         self.cells(self.considered)[:] = ~self.foreign & ("values" in self.languages)
 
@@ -134,30 +130,25 @@ class Bias:
         cells = filled(question)
         i, j = (cells[side] for side in np.nonzero(cells[:, None] < cells))
         which, relations = np.nonzero(self.breaks[self.kind[question[i], question[j]]])
-        found = np.concatenate(
-            [
-                self.pair[i, j][which] * self.shape[1] + relations,
-                self.binary + cells * len(self.values) + question[cells],
-            ]
-        )
+        on_pairs = self.pair[i, j][which] * self.shape[1] + relations
+        found = np.concatenate([on_pairs, self.binary + cells * len(self.values) + question[cells]])
         return found[self.considered[found]]
 
     def scopes(self, candidates: Ints) -> tuple[Ints, Ints]:
         """The two cells of each candidate, which are the same for a rule on one."""
-        unary, cell = candidates >= self.binary, (candidates - self.binary) // len(self.values)
-        pair = np.where(unary, len(self.first), candidates // self.shape[1])
-        return np.where(unary, cell, np.append(self.first, 0)[pair]), np.where(
-            unary, cell, np.append(self.second, 0)[pair]
-        )
+        unary = candidates >= self.binary
+        first, second = np.tile((candidates - self.binary) // len(self.values), (2, 1))
+        pairs = candidates[~unary] // self.shape[1]
+        first[~unary], second[~unary] = self.first[pairs], self.second[pairs]
+        return first, second
 
     def rule(self, candidate: int) -> Rule:
         if candidate >= self.binary:
             cell, place = divmod(int(candidate) - self.binary, len(self.values))
             return on_cells([cell], Total(), Span(without=(int(self.values[place]),)))
-        pair, relation = divmod(int(candidate), self.shape[1])
-        return on_cells(
-            [self.first[pair], self.second[pair]], self.relations[relation].measure, self.relations[relation].span
-        )
+        pair, number = divmod(int(candidate), self.shape[1])
+        relation = self.relations[number]
+        return on_cells([self.first[pair], self.second[pair]], relation.measure, relation.span)
 
     def express(self, rule: Rule) -> Ints | None:
         """Candidates that together say the same as a rule, if there are such."""
@@ -175,9 +166,8 @@ class Bias:
             barred = ~table(rule.measure, rule.span, self.domain, self.domain)
             for chosen, forbidden in ((i < j, barred), (i >= j, barred.T)):
                 relations = self._implied(forbidden)
-                if chosen.any() and (
-                    (i == j).any() or (self.breaks[self.kind][..., relations].any(axis=-1) != forbidden).any()
-                ):
+                exact = (self.breaks[:, relations].any(axis=1)[self.kind] == forbidden).all()
+                if chosen.any() and ((i == j).any() or not exact):
                     return None
                 found.append((self.pair[i[chosen], j[chosen], None] * self.shape[1] + relations).ravel())
         candidates = np.concatenate(found)
@@ -185,8 +175,5 @@ class Bias:
 
     def _implied(self, forbidden: Flags) -> Ints:
         allowed = np.bincount(self.kind[~forbidden], minlength=len(self.breaks)) > 0
-        return np.flatnonzero(
-            ~self.breaks[allowed].any(axis=0)
-            & np.array([not relation.gap for relation in self.relations])
-            & (self.strictness > 0)
-        )
+        anywhere = np.array([not relation.gap for relation in self.relations])
+        return np.flatnonzero(~self.breaks[allowed].any(axis=0) & anywhere & (self.strictness > 0))

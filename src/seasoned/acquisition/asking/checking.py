@@ -12,7 +12,7 @@ from seasoned.acquisition.asking.dialogue import Dialogue
 from seasoned.acquisition.asking.summary import best_guess
 from seasoned.acquisition.asking.version_space import CONFIRMED, GIVEN, REFUTED
 from seasoned.acquisition.language.measures import Distance
-from seasoned.acquisition.language.spans import Flags, Span
+from seasoned.acquisition.language.spans import Flags, Ints, Span
 from seasoned.acquisition.solving.conflicts import minimal_conflict
 from seasoned.acquisition.solving.cpsat import Model
 from seasoned.errors import InputError
@@ -76,7 +76,7 @@ def _is_text(talk: Dialogue) -> bool:
 def audit(talk: Dialogue) -> bool:
     """Tests the result where it could be wrong although all answers fit, and says whether anything changed."""
     state, collapses = talk.space.state.copy(), list(talk.space.collapses)
-    for check in (_deductions, _edges, _breaches, _plans, _extremes, _answers, _impasse):
+    for check in (_deductions, _edges, _breaches, _plans, _novelties, _answers, _impasse):
         check(talk)
         if collapses != talk.space.collapses or not np.array_equal(state, talk.space.state):
             return True
@@ -89,11 +89,8 @@ def _deductions(talk: Dialogue) -> None:
     confirmed = np.flatnonzero((space.state == CONFIRMED) & ~talk.beliefs.regular & (space.reason != GIVEN))
     deduced = [c for c in confirmed if len(filled(questions[space.reason[c]])) > 2 and not talk.setting.complete]
     # All are shown by themselves once there is cause for doubt, or if they are the few exceptions to a pattern.
-    doubt = (
-        space.collapses
-        or talk.record.reversals
-        or len(confirmed) <= min(EXCEPTIONS, (space.state == CONFIRMED).sum() / 2)
-    )
+    exceptions = len(confirmed) <= min(EXCEPTIONS, (space.state == CONFIRMED).sum() / 2)
+    doubt = space.collapses or talk.record.reversals or exceptions
     for candidate in deduced if doubt else deduced[:SPOT_CHECKS]:
         if talk.ask(part(questions[space.reason[candidate]], np.ravel(talk.bias.scopes(np.array([candidate]))))):
             return
@@ -134,15 +131,42 @@ def _breaches(talk: Dialogue) -> None:
                 return
 
 
-def _extremes(talk: Dialogue) -> None:
-    """In a small table, plans with the values as far apart as the rules allow show limits that random plans miss."""
-    if talk.frame.size > EXCEPTIONS or _is_text(talk) or talk.space.collapses or talk.space.undecided.any():
+def _novelties(talk: Dialogue) -> None:
+    """Tables with pairs of values that no accepted one has had. Once none is left, no rule on two cells is missing."""
+    if talk.setting.complete or talk.space.collapses or talk.space.undecided.any():
         return
-    model = Model(talk.frame, [*best_guess(talk.space, talk.beliefs), *talk.wide])
-    for bit in range((talk.frame.size - 1).bit_length()):  # Any two cells differ in some bit.
-        model.sat.maximize(sum((-1) ** (cell >> bit) * model.number(cell) for cell in range(talk.frame.size)))
-        if (x := model.solve(effort=EFFORT).x) is None or talk.ask(talk.bias.question(x)) is False:
+    while talk.checks_left > 0 and (question := novel(talk)) is not None:
+        talk.checks_left -= 1
+        if not talk.excused(question) and talk.ask(question) is False:
             return
+
+
+def novel(talk: Dialogue) -> Ints | None:
+    """A table that the rules allow, filled greedily with untried pairs of values, the farthest apart first."""
+    bias, space, n = talk.bias, talk.space, talk.frame.size
+    accepted = np.array([question for question, yes in talk.record.standing() if yes], int).reshape(-1, n)
+    worth = 1 + np.abs(bias.values[:, None] - bias.values) / (np.ptp(bias.values) + 1)
+
+    def beside(cell: int, value: int) -> tuple[Flags, Flags]:
+        """For each cell and value: whether the rules allow it with this one, and whether that is untried."""
+        kinds = np.where(np.arange(n)[:, None] < cell, bias.kind[:, value], bias.kind[value])
+        others = np.flatnonzero(np.arange(n) != cell)
+        allowed, tried = np.zeros(kinds.shape, bool), np.zeros((n, len(bias.values) + 1), bool)
+        allowed[others] = ~space.barred[bias.pair[cell, others, None], kinds[others]]
+        tried[np.arange(n), accepted[accepted[:, cell] == value]] = True  # Open cells fall in the spare column.
+        return allowed, ~tried[:, :-1]
+
+    free = space.permitted
+    starts = talk.rng.permutation(np.argwhere(free)).tolist()
+    start = next((s for s in starts if (free & np.logical_and(*beside(*s))).any()), None)
+    if start is None:
+        return None
+    question, gains, (cell, value) = np.full(n, OPEN), 0.01 * talk.rng.random(free.shape), start
+    while free.any():
+        allowed, untried = beside(cell, value)
+        question[cell], free, gains = value, free & allowed, gains + untried * worth[value]
+        cell, value = np.unravel_index(np.where(free, gains, -1).argmax(), free.shape)
+    return question
 
 
 def _plans(talk: Dialogue) -> None:
@@ -167,8 +191,9 @@ def _impasse(talk: Dialogue) -> None:
     """Rules that leave no plan most often stand in for finer ones, which the language lacks."""
     space = talk.space
     planned = any(yes and (question != OPEN).all() for question, yes in talk.record.standing())
-    finished = not (planned or space.collapses or space.undecided.any() or talk.setting.complete)
-    if finished and _clash(talk, np.flatnonzero(space.state == CONFIRMED).tolist()):
+    if planned or space.collapses or talk.setting.complete:
+        return
+    if _clash(talk, np.flatnonzero(space.state == CONFIRMED).tolist()):
         _widen(talk)
 
 

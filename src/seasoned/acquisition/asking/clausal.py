@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -18,6 +19,7 @@ from seasoned.acquisition.language.rule import Rule
 from seasoned.acquisition.language.spans import Ints, counted, listing
 from seasoned.acquisition.rules import Rules, Status
 from seasoned.acquisition.solving.cpsat import Model, Outcome
+from seasoned.errors import InputError
 
 logger = logging.getLogger("seasoned")
 
@@ -30,14 +32,14 @@ MOST_NOTES = 10
 class Guesses(Model):
     """Complete examples that obey what is confirmed, with a flag for each undecided candidate that they may break."""
 
-    def __init__(self, space: VersionSpace, others: Iterable[Rule] = ()) -> None:
+    def __init__(self, space: VersionSpace, others: Iterable[Rule] = (), only: Ints | None = None) -> None:
+        """With `only`, just those candidates have flags. No clause may then be open."""
         bias = space.bias
         super().__init__(bias.frame, others)
         for rule in map(bias.rule, np.flatnonzero(space.state == CONFIRMED).tolist()):
             self.require(rule)
-        self.broken = {
-            number: self.breaches(bias.rule(number))[0] for number in np.flatnonzero(space.undecided).tolist()
-        }
+        undecided = (np.flatnonzero(space.undecided) if only is None else only).tolist()
+        self.broken = {number: self.breaches(bias.rule(number))[0] for number in undecided}
         for clause in space.clauses.values():  # Breaking all of a clause is known to be bad.
             self.sat.add_bool_or([~self.broken[number] for number in clause.tolist()])
 
@@ -74,11 +76,24 @@ def conacq(
     shape: Any = None,
     values: Iterable[Any] | None = None,
     languages: Iterable[str] = USUAL,
-    **options: Any,
+    **reading: Any,
 ) -> Rules:
-    """Rules on one or two cells, from the clausal version space alone. Its status is converged, open or collapsed."""
-    layout, batch = read_setting(shape, values, examples, negatives, **options)
-    space, batch = space_of(batch.fitting, Bias(batch.frame, languages)), batch.fitting
+    """Learn rules on one or two cells from good and bad examples, by the clausal version space alone.
+
+    Args:
+        examples: Good tables, in the forms that `acquire` takes.
+        negatives: Tables that break some rule.
+        shape: Of a table, if there are no good ones.
+        values: All that a cell may hold, if the examples show only some.
+        languages: The kinds of rule to consider.
+        **reading: `layout`, `columns` and `sheet`, as for `acquire`.
+
+    Returns:
+        The likeliest rules that fit. Their `status` is "converged", "open" or "collapsed".
+    """
+    layout, batch = read_setting(shape, values, examples, negatives, **reading)
+    batch = batch.fitting
+    space = space_of(batch, Bias(batch.frame, languages))
     status: Status = "collapsed" if space.collapses else _convergence(space, PATIENT / 4)
     notes = [_conflict(space, batch, number - len(batch.good)) for number in space.collapses[:MOST_NOTES]]
     rules = best_guess(space, Beliefs(space.bias), status == "converged")
@@ -88,20 +103,16 @@ def conacq(
 def verdict(rules: Rules, batches: Sequence[Batch]) -> Rules:
     """Rules from good and bad examples, with the status of their version space where they lie within one."""
     notes, space = [], None
-    if (
-        len(batches) == 1
-        and rules.frame.size <= FEW_CELLS
-        and sum(len(a.domain) for a in rules.frame.arrays) <= MOST_VALUES / 4
-    ):
+    values = sum(len(array.domain) for array in rules.frame.arrays)
+    if len(batches) == 1 and rules.frame.size <= FEW_CELLS and values <= MOST_VALUES / 4:
         batches = [replace(batches[0], frame=rules.frame).fitting]
-        space = space_of(batches[0], Bias(rules.frame))
+        with suppress(InputError):  # The values of two arrays may lie too far apart for one language.
+            space = space_of(batches[0], Bias(rules.frame))
     for batch in batches:
-        sized = rules.resized({array.name: array.shape for array in batch.frame.arrays})
-        broken = [rule.broken(sized.frame, batch.bad).any(axis=1) for rule in sized]
-        notes += [
-            _conflict(space, batch, int(number))
-            for number in np.flatnonzero(~np.any([np.zeros(len(batch.bad)), *broken], axis=0))
-        ]
+        sized, explained = rules.resized({a.name: a.shape for a in batch.frame.arrays}), np.zeros(len(batch.bad), bool)
+        for rule in sized:
+            explained |= rule.broken(sized.frame, batch.bad).any(axis=1)
+        notes += [_conflict(space, batch, number) for number in np.flatnonzero(~explained).tolist()]
     if notes:
         logger.warning("No rule explains %s. %s", counted(len(notes), "bad example"), notes[0])
         more = [f"So it is with {len(notes) - MOST_NOTES} more bad examples."] * (len(notes) > MOST_NOTES)
@@ -130,8 +141,8 @@ def _said(status: Status, space: VersionSpace) -> str:
 
 def _conflict(space: VersionSpace | None, batch: Batch, bad: int) -> str:
     name = batch.bad_names[bad]
-    for same in np.flatnonzero((batch.good == batch.bad[bad]).all(axis=1)):
-        return f"Collapsed: {name} is the same as {batch.good_names[same]}, which is good."
+    if (same := (batch.good == batch.bad[bad]).all(axis=1)).any():
+        return f"Collapsed: {name} is the same as {batch.good_names[same.argmax()]}, which is good."
     if space is None or len(batch.good) + bad not in space.collapses:
         return f"Collapsed: {name} breaks no rule that was tried and that all the good examples obey."
     witnesses = space.witnesses(space.bias.question(batch.bad[bad]), list(space.bias.question(batch.good)))

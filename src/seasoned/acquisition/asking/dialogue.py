@@ -32,6 +32,8 @@ class Dialogue:
         self.setting, self.record, self.frame = setting, record, setting.frame
         self.oracle: Oracle = lambda table: None
         self.limit: float = 0  # Of the length of the log.
+        self.checks_left = 0  # Questions that may yet be spent on rules outside the language.
+        self.rng = np.random.default_rng(setting.seed % 2**31)
         self.repeating = False  # Whether the question that is being put has been put before.
         self.use(Bias(self.frame, setting.languages))
 
@@ -85,12 +87,15 @@ class Dialogue:
             overturns = new and (self.space.state[self.bias.violated(question)] > REFUTED).any()
             if old is not None or overturns or self.excused(question):
                 self.rebuild()
+            elif new:
+                self.space.accept(number, question)
             else:
-                (self.space.accept if new else self.space.reject)(number, question)
+                self.space.reject({number: question})
         return new
 
     def _shown(self, question: Ints) -> Any:
-        x, parts = self.bias.values[np.maximum(question, 0)], {}
+        # An open cell holds a value of its own array beneath the mask, since another array's may have no label.
+        x, parts = self.bias.values[np.where(question == OPEN, self.bias.foreign.argmin(axis=1), question)], {}
         for number, array in enumerate(self.frame.arrays):
             cells = self.frame.cells(number)
             parts[array.name] = np.ma.masked_array(shown(array, x[cells]), question[cells] == OPEN)

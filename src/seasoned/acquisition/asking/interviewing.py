@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -24,19 +23,21 @@ from seasoned.acquisition.asking.summary import best_guess
 from seasoned.acquisition.examples.batches import read_setting
 from seasoned.acquisition.language.measures import Total
 from seasoned.acquisition.language.rule import Evidence, on_cells
-from seasoned.acquisition.language.spans import Flags, Ints, Span, counted, listing
-from seasoned.acquisition.language.statements import Statement, as_rule
+from seasoned.acquisition.language.spans import Flags, Ints, Span, check_count, counted, listing
+from seasoned.acquisition.language.statements import Statement, as_rules
 from seasoned.acquisition.observing.learning import learn
 from seasoned.acquisition.rules import Rules, Status
 from seasoned.errors import InputError
 
 logger = logging.getLogger("seasoned")
 
-KIND, FORMAT = "interview", 1
+KIND, FORMAT = "interview", 2  # Format 1 has no rules on weekends.
 SURPRISING = 0.02  # An answer less likely than this is asked again.
 SHRUGS = 3  # After so many "don't know" about two cells, they are left alone.
 MOST_SHRUGS = 30  # In a row.
 FOREIGN_RULES = 3  # After so many rules outside the language, questions stay smaller than those.
+# Checks for rules outside the language: so many on a few cells, where they can settle it, or else a share of the rest.
+FEW_CELLS, CHECKS, CHECKED_SHARE = 8, 60, 0.02
 
 
 def interview(
@@ -44,22 +45,37 @@ def interview(
     shape: Any = None,
     values: Iterable[Any] | None = None,
     max_questions: int | None = None,
+    *,
+    checks: int | None = None,
     **options: Any,
 ) -> Rules:
-    """Learn rules by asking. `oracle` gets a masked array, and says whether its filled cells break no rule, or None.
+    """Learn rules by asking whether partly filled tables break any.
 
-    The options are those of `Interview.start`.
+    Args:
+        oracle: Gets a masked array, and returns whether its filled cells break no rule, or None for not knowing.
+        shape: Of a table, unless `examples` show it.
+        values: All that a cell may hold, unless `examples` show them.
+        max_questions: Stop after so many, with the best guess.
+        checks: The most questions to spend at the end on rules that the language lacks. By default it is 60 on up to
+            8 cells, and otherwise 2% of the others.
+        **options: Those of `Interview.start`.
+
+    Returns:
+        The rules. Their `status` is "proved", "stopped" or "collapsed".
     """
-    return Interview.start(shape, values, **options).run(oracle, max_questions)
+    return Interview.start(shape, values, **options).run(oracle, max_questions, checks)
 
 
 class Interview:
+    """An interview that can be paused, saved and taken back. Begin one with `start` or `load`."""
+
     def __init__(self, setting: Setting, record: Record) -> None:
-        self.talk, self.frame, self.rng = Dialogue(setting, record), setting.frame, np.random.default_rng(setting.seed)
+        self.talk, self.frame = Dialogue(setting, record), setting.frame
         self._pending: list[Ints] = []  # Questions whose answers were taken back.
         self._followed: set[int] = set()  # Collapses that have been looked into.
         self._unaskable: dict[Bias, list[int]] = defaultdict(list)  # Candidates that no question can try alone.
         self._converged = False
+        self._finished = False
 
     @classmethod
     def start(
@@ -76,36 +92,47 @@ class Interview:
         seed: int = 0,
         **reading: Any,
     ) -> Interview:
-        """`known` rules are taken as true. With `complete`, each question fills all cells. With `fallible`, each
-        answer that the result rests on is asked again, until it has a lead of two or three.
+        """An interview about tables of this `shape` and these `values`, or like the `examples`.
+
+        Args:
+            examples: Good tables, which refute candidates at no cost and point to the likely ones.
+            negatives: Tables that break some rule.
+            known: Rules that are taken as true, such as `"[1] < [2]"`.
+            languages: The kinds of rule to consider.
+            complete: Each question fills all cells, which takes far more of them.
+            fallible: Each answer that the result rests on is asked again, until it has a lead of two or three.
+            seed: Another gives other questions.
+            **reading: `layout`, `columns` and `sheet`, as for `acquire`.
         """
         layout, batch = read_setting(shape, values, examples, negatives, **reading)
         batch, bias = batch.fitting, Bias(batch.frame, languages)
-        rules = [replace(as_rule(rule, batch.frame), evidence=Evidence()) for rule in known]
+        rules = [replace(rule, evidence=Evidence()) for rule in as_rules(known, batch.frame) if rule.weight is None]
         for rule in rules:
-            for number in np.flatnonzero(rule.broken(batch.frame, batch.good).any(axis=1) & (rule.weight is None)):
-                raise InputError(
-                    f'{batch.good_names[number]} breaks "{rule.words(batch.frame)}". Leave out one of them.'
-                )
+            if (broken := rule.broken(batch.frame, batch.good).any(axis=1)).any():
+                name = batch.good_names[broken.argmax()]
+                raise InputError(f'{name} breaks "{rule.words(batch.frame)}". Leave out one of them.')
         rules += learn(layout, [batch], True, False, seed).rules if len(batch.good) else ()
-        presumed = tuple(rule for rule in rules if rule.weight is None and not rule.is_domain)
+        presumed = tuple(rule for rule in rules if not rule.is_domain)
         setting = Setting(batch.frame, layout, presumed, bias.languages, complete, fallible, seed)
         return cls(setting, Record([(bias.question(x), good) for x, good in batch.labelled()], []))
 
     @property
     def questions(self) -> int:
+        """How many have been answered."""
         return len(self.talk.record.log)
 
     def save(self, path: storage.PathLike) -> None:
-        storage.check_replaceable(path)
+        """Write the answers so far to a file that `load` opens."""
         content = {"setting": saving.encode(self.talk.setting), **self.talk.record.saved(self.frame)}
         storage.save(path, KIND, FORMAT, content)
 
     @classmethod
     def load(cls, path: storage.PathLike) -> Interview:
+        """Take up a saved interview."""
+
         def build(content: dict[str, Any]) -> Interview:
             setting = saving.decode(content["setting"], Setting, Setting)
-            saving.check_fit(setting.presumed, setting.frame)
+            saving.check_fit(setting.presumed, setting.frame, setting.layout)
             return cls(setting, Record.restored(content, setting.frame, len(Bias(setting.frame, ()).values)))
 
         return storage.load(path, KIND, FORMAT, build)
@@ -115,33 +142,43 @@ class Interview:
         if (record := self.talk.record).log:
             self._pending.insert(0, record.log[-1][0])
             self.talk.record, self._followed = Record(record.examples, record.log[:-1]), set()
+            self._finished = False
             self.talk.rebuild()
 
-    def run(self, oracle: Oracle, max_questions: int | None = None) -> Rules:
-        """Ask until the rules are proved, or `max_questions` more are used, or Ctrl-C. It can be run again."""
-        if max_questions is not None and max_questions < 0:
-            raise InputError(f"{max_questions} is no number of questions. Give 0 or more, or None for no limit.")
-        talk = self.talk
-        talk.oracle, talk.limit = oracle, np.inf if max_questions is None else self.questions + max_questions
-        with suppress(OutOfQuestions, KeyboardInterrupt):
-            while self._pending:
-                talk.ask(self._pending[0], again=True)
-                del self._pending[0]
-            if not talk.setting.complete:
-                checking.try_presumptions(talk)
-            started = self.questions
-            while self._resolve() or self._advance() or checking.audit(talk):
-                if self.questions >= started + MOST_SHRUGS and {a for _, a in talk.record.log[-MOST_SHRUGS:]} == {None}:
-                    raise OutOfQuestions
-            return self.rules(finished=True)
-        talk.rebuild()  # The stop may have come in the middle of anything.
+    def run(self, oracle: Oracle, max_questions: int | None = None, checks: int | None = None) -> Rules:
+        """Ask until the rules are proved, `max_questions` more are used, or Ctrl-C. The arguments are `interview`'s."""
+        talk, self._finished = self.talk, False
+        talk.oracle = oracle
+        talk.limit = np.inf if max_questions is None else self.questions + check_count(max_questions, "questions")
+        checks = None if checks is None else check_count(checks, "checks")
+        try:
+            self._ask_all(checks)
+            self._finished = True
+        except (OutOfQuestions, KeyboardInterrupt):
+            talk.rebuild()  # The stop may have come in the middle of anything.
         return self.rules()
 
-    def rules(self, finished: bool = False) -> Rules:
+    def _ask_all(self, checks: int | None) -> None:
+        talk = self.talk
+        while self._pending:
+            talk.ask(self._pending[0], again=True)
+            del self._pending[0]
+        if not talk.setting.complete:
+            checking.try_presumptions(talk)
+        started = self.questions
+        while True:
+            if not (self._resolve() or self._advance()):
+                usual = CHECKS if self.frame.size <= FEW_CELLS else round(CHECKED_SHARE * self.questions)
+                talk.checks_left = usual if checks is None else checks
+                if not checking.audit(talk):
+                    return
+            if self.questions >= started + MOST_SHRUGS and {a for _, a in talk.record.log[-MOST_SHRUGS:]} == {None}:
+                raise OutOfQuestions
+
+    def rules(self) -> Rules:
         """The best guess so far."""
-        talk, notes = self.talk, []
-        converged = finished and self._converged
-        rules = best_guess(talk.space, talk.beliefs, converged)
+        talk, converged = self.talk, self._finished and self._converged
+        rules, notes = best_guess(talk.space, talk.beliefs, converged), []
         # A wide rule from the examples can be tested, but never proved.
         unproved = [rule for rule in talk.wide if rule.evidence.basis != "given"]
         for rule in talk.wide:
@@ -152,20 +189,28 @@ class Interview:
             breach = on_cells(cells.tolist(), Total((1,) * len(cells), marks), Span(high=len(cells) - 1))
             rules.append(replace(breach, evidence=Evidence("confirmed")))
             notes.append(f"A rule on {self.frame.place(cells)} is outside the language. Only one breach is known.")
-        undecided, asked = int(talk.space.undecided.sum()) * (not converged), counted(self.questions, "question")
-        status: Status = "collapsed" if notes else "stopped" if undecided or unproved or not finished else "proved"
-        if status == "proved" and not talk.space.permitted.any(axis=1).all():
-            notes.append("The answers leave some cell no value at all, so no plan exists.")
-        if status == "proved":
-            languages = listing(talk.bias.languages)
-            notes.append(f"Proved in {asked}: any rules on {languages} that fit the answers have these solutions.")
-        else:
-            notes.append(
-                f"Not proved after {asked}, with {counted(undecided + len(unproved), 'possible rule')} undecided."
-            )
+        undecided = len(unproved) + (0 if converged else int(talk.space.undecided.sum()))
+        status: Status = "collapsed" if notes else "stopped" if undecided or not self._finished else "proved"
         if status == "collapsed":
             logger.warning("%s", notes[0])
+        if status == "proved":
+            notes += self._proof()
+        else:
+            asked, left = counted(self.questions, "question"), counted(undecided, "possible rule")
+            notes.append(f"Not proved after {asked}, with {left} undecided.")
         return Rules(self.frame, tuple(rules), talk.setting.layout, (), status, tuple(notes), self.questions)
+
+    def _proof(self) -> Iterator[str]:
+        """What is proved, and what is not."""
+        talk, asked = self.talk, counted(self.questions, "question")
+        if not talk.space.permitted.any(axis=1).all():
+            yield "The answers leave some cell no value at all, so no plan exists."
+        languages = listing(talk.bias.languages)
+        yield f"Proved in {asked}: any rules on {languages} that fit the answers have these solutions."
+        if checking.novel(talk) is None:
+            yield "Any two values that they allow have been accepted, so no rule of any kind on two cells is missing."
+        else:
+            yield "A rule of another kind, such as on a sum, may have been missed."
 
     def _resolve(self) -> bool:
         for number in self.talk.foreign().keys() - self._followed:
@@ -179,15 +224,12 @@ class Interview:
     def _advance(self) -> bool:
         """Ask the next question, if there is one."""
         talk = self.talk
-        questioner = Questioner(
-            talk.space, *talk.beliefs.chances(talk.space), *self._limits(), talk.beliefs.regional, self.rng
-        )
-        if talk.setting.complete:
-            question = self._whole(questioner)
-        elif (question := questioner.next()) is not None and (question := self._clear(question, questioner)) is None:
-            return True
-        if question is None:
+        chances = talk.beliefs.chances(talk.space)
+        questioner = Questioner(talk.space, *chances, *self._limits(), talk.beliefs.regional, talk.rng)
+        if (question := self._whole(questioner) if talk.setting.complete else questioner.next()) is None:
             return False
+        if not talk.setting.complete and (question := self._clear(question, questioner)) is None:
+            return True
         yes = np.exp(-hazard(questioner.after[talk.bias.violated(question)]).sum())
         # A fallible user is asked again in any case. Doing so at once keeps a slip from misleading what follows.
         doubt = LIKELY if talk.setting.fallible else SURPRISING
@@ -218,7 +260,7 @@ class Interview:
         for cells in foreign:
             bias.pairs(avoided)[bias.pair[cells[:1], cells[1:2]]] |= len(cells) == 2
         larger = [len(cells) - 1 for cells in foreign if len(cells) > 2]
-        return avoided, min(most, self.frame.size, *larger * (len(larger) >= FOREIGN_RULES))
+        return avoided, min(most, self.frame.size, *(larger if len(larger) >= FOREIGN_RULES else ()))
 
     def _clear(self, question: Ints, questioner: Questioner) -> Ints | None:
         """With cells opened until it touches no rule outside the language, which would blur the answer."""
@@ -227,7 +269,7 @@ class Interview:
         kept = np.ravel(talk.bias.scopes(best[None]))
         for cells in [*talk.foreign().values(), *(c for rule in talk.wide for c in talk.offences(rule, question))]:
             if (question[cells] != OPEN).all() and len(spare := np.setdiff1d(cells, kept)):
-                question[self.rng.choice(spare)] = OPEN
+                question[talk.rng.choice(spare)] = OPEN
 
         def tells(option: Ints) -> bool:
             return not talk.excused(option) and talk.record.verdict(talk.record.number(option)) is None

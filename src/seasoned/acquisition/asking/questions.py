@@ -14,7 +14,7 @@ import numpy as np
 
 from seasoned.acquisition.asking.beliefs import LIKELY, Chances
 from seasoned.acquisition.asking.bias import OPEN, filled, part
-from seasoned.acquisition.asking.version_space import REFUTED, VersionSpace
+from seasoned.acquisition.asking.version_space import CONFIRMED, REFUTED, VersionSpace
 from seasoned.acquisition.language.spans import Flags, Ints
 
 EVEN = math.log(2)
@@ -22,6 +22,7 @@ NEVER = 1e6  # The hazard of what must not be asked.
 # From what chance on a candidate is asked nearly alone, and the hazard that it may then take along for each unit of
 # its own chance. Where cells form regions, an answer about one pair settles many, so more are worth a question.
 ALONE, ALONE_IN_REGIONS = (0.4, 0.2), (0.12, 0.02)
+ON_CREDIT = 2  # Of the "no"s that are put down to a relation unasked, for each that is confirmed and one more.
 
 
 def hazard(chances: Chances) -> Chances:
@@ -48,6 +49,8 @@ class Questioner:
         for clause in clauses[::-1]:
             if self.after[clause].max() < LIKELY and (question := self._narrow(clause)) is not None:
                 return question
+        if (suspect := self._overdrawn(clauses)) is not None:
+            return self.isolate(suspect)
         if len(doubtful := self._reachable()):
             return self._explore(doubtful)
         free = self.wanted.copy()
@@ -63,6 +66,21 @@ class Questioner:
                 return question
         candidates = np.flatnonzero(self.wanted)
         return self.isolate(self.rng.choice(candidates)) if len(candidates) else None
+
+    def _overdrawn(self, clauses: list[Ints]) -> int | None:
+        """A candidate to try at once, since its relation is blamed for far more than it has been shown to do.
+
+        Each "no" that is put down to a relation makes it seem likelier, so it takes the blame for the next one too,
+        while the true cause is a rule of a rarer kind.
+        """
+        blamed = np.array([clause[self.after[clause].argmax()] for clause in clauses], int)
+        blamed = blamed[blamed < self.bias.binary]
+        relations = blamed % self.bias.shape[1]
+        if len(blamed) <= ON_CREDIT:
+            return None
+        credit = ON_CREDIT * (1 + np.count_nonzero(self.bias.pairs(self.space.state) == CONFIRMED, axis=0))
+        overdrawn = blamed[(np.bincount(relations, minlength=len(credit)) > credit)[relations]]
+        return int(overdrawn[0]) if len(overdrawn) else None
 
     def _hazards(self, pair: int) -> tuple[Chances, Flags]:
         """For any two values of a pair: the hazard, and which relations they break."""

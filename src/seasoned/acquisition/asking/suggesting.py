@@ -3,28 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from seasoned.acquisition.asking.beliefs import Beliefs
 from seasoned.acquisition.asking.bias import USUAL, Bias
 from seasoned.acquisition.asking.clausal import PATIENT, Guesses, space_of
 from seasoned.acquisition.asking.summary import best_guess
 from seasoned.acquisition.asking.version_space import REFUTED
-from seasoned.acquisition.examples.batches import Batch, read_setting
-from seasoned.acquisition.examples.layouts import Layout
+from seasoned.acquisition.examples.batches import read_setting
 from seasoned.acquisition.language.rule import Evidence, Rule
-from seasoned.acquisition.language.spans import Ints, counted
-from seasoned.acquisition.language.statements import Statement, as_rule
+from seasoned.acquisition.language.spans import Ints, check_count, counted
+from seasoned.acquisition.language.statements import Statement, as_rules
 from seasoned.acquisition.rules import Rules, Status
 from seasoned.errors import InputError
 
 Critic = Callable[[Any], Iterable[Statement] | None]
 
 STRATEGIES = {"satisfaction": 1, "violation": -1}
+LIKELIEST = 1000  # Candidates that steer a suggestion.
 ENDINGS = {
     "stopped": "There may be more rules.",
-    "proved": "No plan is left that could break another rule.",
+    "proved": "No plan is left that could break another rule of the language.",
     "collapsed": "No plan obeys all the rules that were named. Ask for one to see which conflict.",
 }
 
@@ -42,66 +45,88 @@ def matchmaker(
     seed: int = 0,
     **reading: Any,
 ) -> Rules:
-    """`critic` gets a plan and returns rules that it breaks: none if it is good, or None to stop.
+    """Suggest whole plans, and learn from the rules that the critic says they break.
 
-    The satisfaction strategy obeys as many likely rules as it can, and ends with the first good plan. The violation
-    strategy breaks as many as it can, and goes on until it has them all. With `names_all`, a rule that the critic
-    does not name is taken to be none.
+    Args:
+        critic: Gets a plan, and returns comparisons that it breaks: none if it is good, or None to stop.
+        shape: Of a table, unless `examples` show it.
+        values: All that a cell may hold, unless `examples` show them.
+        max_suggestions: Stop after so many. Ctrl-C stops too, and keeps what is learned.
+        strategy: "satisfaction" obeys the likely rules, and ends with the first good plan. "violation" breaks as
+            many as it can, and goes on until it has them all.
+        names_all: The critic names every rule that a plan breaks, so any other is taken to be none.
+        examples: Good tables.
+        languages: The kinds of rule to guess at. The critic may name others too.
+        seed: Another gives other suggestions.
+        **reading: `layout`, `columns` and `sheet`, as for `acquire`.
+
+    Returns:
+        The rules. Their `status` is "proved", "stopped" or "collapsed".
     """
-    layout, batch = read_setting(shape, values, examples, None, **reading)
-    maker = Matchmaker(layout, batch, strategy, names_all, languages, seed)
-    while maker.count != max_suggestions and (x := maker.suggest()) is not None:
-        if (statements := critic(layout.write(batch.frame, x))) is None:
-            break
-        maker.hear(x, [statements] if isinstance(statements, str) else statements)
-    return maker.rules()
+    maker = Matchmaker(shape, values, strategy, names_all, examples, languages, seed, **reading)
+    return maker.run(lambda x: maker.hear(x, critic(maker.layout.write(maker.frame, x))), max_suggestions)
 
 
 class Matchmaker:
     def __init__(
         self,
-        layout: Layout,
-        batch: Batch,
+        shape: Any,
+        values: Iterable[Any] | None,
         strategy: str,
         names_all: bool,
+        examples: Any,
         languages: Iterable[str] = USUAL,
         seed: int = 0,
+        **reading: Any,
     ) -> None:
         if strategy not in STRATEGIES:
             raise InputError(f"{strategy!r} is no strategy. Choose from {', '.join(STRATEGIES)}.")
-        self.layout, self.frame, self.strategy, self.names_all, self.seed = (
-            layout,
-            batch.frame,
-            strategy,
-            names_all,
-            seed,
-        )
+        self.strategy, self.names_all, self.seed = strategy, names_all, seed
+        self.layout, batch = read_setting(shape, values, examples, None, **reading)
+        self.frame = batch.frame
         self.bias = Bias(self.frame, languages)
         self.space, self.beliefs = space_of(batch, self.bias), Beliefs(self.bias)
         self.others: list[Rule] = []  # Named rules that are no candidates.
         self.count = self.accepted = 0
         self.status: Status = "stopped"
 
-    def suggest(self) -> Ints | None:
+    def run(self, discuss: Callable[[Ints], bool], most: int | None) -> Rules:
+        """`discuss` shows a suggestion, passes the reply to `hear`, and returns whether to go on."""
+        most = None if most is None else check_count(most, "suggestions")
+        with suppress(KeyboardInterrupt):
+            while self.count != most and (x := self._suggest()) is not None and discuss(x):
+                pass
+        rules = (*best_guess(self.space, self.beliefs, self.status == "proved"), *self.others)
+        note = f"{self.accepted} of {counted(self.count, 'suggestion')} accepted. {ENDINGS[self.status]}"
+        return Rules(self.frame, rules, self.layout, (), self.status, (note,), self.count)
+
+    def _suggest(self) -> Ints | None:
         """A plan that obeys all that is known, or None at the end."""
         if self.accepted and self.strategy == "satisfaction":
             return None
-        model = Guesses(self.space, self.others)
-        if self.strategy == "violation":
-            model.sat.add_bool_or(model.broken.values())
-        weights = STRATEGIES[self.strategy] * self.beliefs.chances(self.space)[1]
-        outcome = model.least(weights, self.seed + self.count, PATIENT)
+        chances = self.beliefs.chances(self.space)[1]
+        ranked = np.argsort(-chances, kind="stable")
+        ranked = ranked[self.space.undecided[ranked]]
+        for candidates in (ranked[:LIKELIEST], ranked):  # Only a proof that none can be broken needs them all.
+            model = Guesses(self.space, self.others, candidates)
+            if self.strategy == "violation":
+                model.sat.add_bool_or(model.broken.values())
+            outcome = model.least(STRATEGIES[self.strategy] * chances, self.seed + self.count, PATIENT)
+            if not outcome.impossible or len(ranked) <= LIKELIEST:
+                break
         if outcome.impossible:
-            self.status = "collapsed" if Guesses(self.space, self.others).solve(effort=PATIENT).impossible else "proved"
+            stuck = self.strategy == "satisfaction" or Guesses(self.space, self.others).solve(effort=PATIENT).impossible
+            self.status = "collapsed" if stuck else "proved"
         return outcome.x
 
-    def hear(self, x: Ints, statements: Iterable[Statement]) -> None:
-        named = [as_rule(statement, self.frame) for statement in statements]
+    def hear(self, x: Ints, statements: Iterable[Statement] | None) -> bool:
+        """Takes in what a suggestion breaks, and returns whether there was a reply."""
+        if statements is None:
+            return False
+        named = as_rules(statements, self.frame)
         for rule in named:
             if not rule.broken(self.frame, x[None]).any():
-                raise InputError(
-                    f'The suggestion does not break "{rule.words(self.frame)}". Name a rule that it breaks.'
-                )
+                raise InputError(f'The suggestion obeys "{rule.words(self.frame)}". Name a rule that it breaks.')
         for rule in named:
             candidates = self.bias.express(rule)
             if candidates is None or (self.space.state[candidates] == REFUTED).any():
@@ -111,8 +136,4 @@ class Matchmaker:
         if self.names_all or not named:
             self.space.accept(self.count, self.bias.question(x))
         self.count, self.accepted = self.count + 1, self.accepted + (not named)
-
-    def rules(self) -> Rules:
-        rules = (*best_guess(self.space, self.beliefs, self.status == "proved"), *self.others)
-        note = f"{self.accepted} of {counted(self.count, 'suggestion')} accepted. {ENDINGS[self.status]}"
-        return Rules(self.frame, rules, self.layout, (), self.status, (note,), self.count)
+        return True

@@ -5,7 +5,7 @@ A "yes" refutes every candidate that its question breaks. A "no" is a clause: on
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 import numpy as np
 
@@ -43,9 +43,7 @@ class VersionSpace:
                 space.accept(number, question)
         for candidates in given:
             space.confirm(GIVEN, candidates[space.state[candidates] == UNDECIDED])
-        for number, (question, answer) in enumerate(answers):
-            if answer is False:
-                space.reject(number, question)
+        space.reject({number: question for number, (question, answer) in enumerate(answers) if answer is False})
         return space
 
     @property
@@ -58,16 +56,15 @@ class VersionSpace:
         return (self.bias.cells(self.state) != CONFIRMED) & ~self.bias.foreign
 
     def accept(self, number: int, question: Ints) -> None:
-        self.refute(number, self.bias.violated(question))
-
-    def refute(self, number: int, candidates: Ints) -> None:
+        candidates = self.bias.violated(question)
         candidates = candidates[self.state[candidates] == UNDECIDED]
         self.state[candidates], self.reason[candidates] = REFUTED, number
         self._propagate()
 
-    def reject(self, number: int, question: Ints) -> None:
-        self.rejected[number], self.clauses[number] = question, self.bias.violated(question)
-        self._propagate(number)
+    def reject(self, questions: dict[int, Ints]) -> None:
+        self.rejected |= questions
+        self.clauses |= {number: self.bias.violated(question) for number, question in questions.items()}
+        self._propagate(new=questions)
 
     def confirm(self, number: int, candidates: Ints) -> None:
         for candidate in candidates:
@@ -87,15 +84,15 @@ class VersionSpace:
 
         return minimal_conflict(sorted(shared), clash)
 
-    def _propagate(self, new: int | None = None) -> None:
+    def _propagate(self, new: Container[int] = ()) -> None:
         changed = True
         while changed:
             changed = False
             for number, clause in list(self.clauses.items()):
                 states = self.state[clause]
-                if number != new and not states.any():
+                if number not in new and not states.any():
                     continue
-                members, new = clause[states == UNDECIDED], None if number == new else new
+                members = clause[states == UNDECIDED]
                 if (states > REFUTED).any():
                     del self.clauses[number]
                 elif not len(members):
@@ -104,6 +101,7 @@ class VersionSpace:
                 else:
                     self.clauses[number] = members
                     changed |= self._learn(number, members)
+            new = ()
 
     def _learn(self, number: int, clause: Ints) -> bool:
         """If a clause is about one pair, values that break all its members are barred, which may confirm a relation."""
@@ -122,9 +120,8 @@ class VersionSpace:
         high = self._most[~self.barred[pair]].max(initial=-self._widest)
         if low <= high and self._gaps.limit(bias.first[pair], bias.second[pair], low, high):
             most = self._gaps.most
-            self.barred |= (self._least > most[bias.first, bias.second, None]) | (
-                self._most < -most[bias.second, bias.first, None]
-            )
+            self.barred |= self._least > most[bias.first, bias.second, None]
+            self.barred |= self._most < -most[bias.second, bias.first, None]
             self._retire()
         return bool(entailed.any())
 

@@ -38,10 +38,9 @@ class Batch:
     @property
     def fitting(self) -> Batch:
         """Without the bad examples that hold a value which no cell may."""
-        domains = [
-            array.domain.contains(self.bad[:, self.frame.cells(n).ravel()]) for n, array in enumerate(self.frame.arrays)
-        ]
-        fits = (~np.hstack(domains)).sum(axis=1) == 0
+        fits = np.ones(len(self.bad), bool)
+        for number, array in enumerate(self.frame.arrays):
+            fits &= array.domain.contains(self.bad[:, self.frame.cells(number).ravel()]).all(axis=1)
         return replace(self, bad=self.bad[fits], bad_names=list(compress(self.bad_names, fits)))
 
     @classmethod
@@ -87,20 +86,25 @@ def read_batches(
 
 
 def read_setting(
-    shape: Any, values: Iterable[Any] | None, examples: Any, negatives: Any, **options: Any
+    shape: Any,
+    values: Iterable[Any] | None,
+    examples: Any,
+    negatives: Any,
+    *,
+    layout: str | None = None,
+    columns: Sequence[str] | None = None,
+    sheet: str | None = None,
 ) -> tuple[Layout, Batch]:
     """What a learner that asks starts from: a shape and values, or examples, or both."""
-    if examples is not None and (good := gather(examples, sheet=options.get("sheet"))):
-        form, (batch,) = read_batches(good, negatives, values, **options)
-        if shape is not None and as_shape(shape) != batch.frame.arrays[0].shape:
-            raise InputError(
-                f"The examples have the shape {batch.frame.arrays[0].shape}, not {shape}. Leave the shape out."
-            )
+    if examples is not None and (good := gather(examples, sheet=sheet)):
+        form, (batch,) = read_batches(good, negatives, values, False, layout, columns, sheet)
+        if shape is not None and as_shape(shape) != (own := batch.frame.arrays[0].shape):
+            raise InputError(f"The examples have the shape {own}, not {shape}. Leave the shape out.")
         return form, batch
     if shape is None or values is None:
         raise InputError("The table is not described. Give its shape and its values, or examples.")
     frame = Frame((span_values(values, as_shape(shape)),))
-    bad = gather([] if negatives is None else negatives, "bad example")
+    bad = gather([] if negatives is None else negatives, "bad example", sheet)
     form = Layout("grid") if any(isinstance(source, Grid) for source in bad) else Layout()
     return form, Batch.read([], bad, form, frame)
 

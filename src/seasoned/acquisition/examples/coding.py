@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import logging
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from seasoned.acquisition.examples.layouts import Index, Layout, Sheet, trimmed
 from seasoned.acquisition.examples.recognising import recognise
 from seasoned.acquisition.examples.sources import OPEN, Source, as_text, natural
 from seasoned.acquisition.language.frame import Array, Frame
+from seasoned.acquisition.language.sequences import Minutes
 from seasoned.acquisition.language.spans import LARGEST, Flags, Ints, Span, listing
 from seasoned.errors import InputError
 from seasoned.tables import Grid, folded
@@ -44,6 +47,8 @@ class Example:
 
 
 def whole(token: str) -> int | None:
+    if re.fullmatch(r"-?[0-9]{1,9}", token):  # Most are plain, and this is many times faster.
+        return int(token)
     number = read_number(token, ".") or read_number(token, ",")
     return int(number[0]) if number and not number[1] and number[0] % 1 == 0 and abs(number[0]) <= LARGEST else None
 
@@ -99,6 +104,20 @@ def span_values(values: Iterable[Any], shape: tuple[int, ...], name: str = "") -
         return Array(shape, Span.of(number or 0 for number in numbers), name)
     labels = sorted({folded(token): token for token in reversed(tokens)}.values(), key=natural)
     return Array(shape, Span(0, len(labels) - 1), name, labels=tuple(labels))
+
+
+def minutes_of(hours: Mapping[Any, float], array: Array) -> Minutes:
+    """The measure of time worked, from the hours of each value. Values that are left out take no time."""
+    labels, lengths = list(map(folded, array.labels)), {}
+    for name, length in hours.items():
+        token = folded(as_text(name))
+        value = (labels.index(token) if token in labels else None) if labels else whole(token)
+        if value is None or not array.domain.contains(np.array(value)):
+            raise InputError(f"No example holds {name!r}. Give hours for {array.among(array.domain)}.")
+        if not (isinstance(length, Real) and 0 <= float(length) <= 1000):
+            raise InputError(f"{length!r} is no number of hours for {name!r}. Give one from 0 to 1,000.")
+        lengths[value] = round(60 * float(length))
+    return Minutes(tuple(sorted(lengths.items())))
 
 
 def _vocabulary(parts: list[Any]) -> Counter[str]:
@@ -187,12 +206,9 @@ def _numbers(sheet: Sheet, part: Any, array: Array, blanks: bool, partial: bool)
 def complete(example: Example) -> Example:
     """An example to learn from, which has a value in each cell, and only one."""
     sheet, frame = example.sheet, example.frame
-    for index in sheet.clashes:
-        name, row = frame.name(int(frame.cells(0)[index])), sheet.places[index][0][0]
-        raise InputError(
-            f"{sheet.where('', index)}: {name} is already filled by row {row + 1}. Correct one of the two."
-        )
-    for cell in np.flatnonzero(~example.filled).tolist():
+    sheet.refuse_clashes(frame)
+    if not example.filled.all():
+        cell = int(example.filled.argmin())
         place = sheet.where(frame.array_of(cell).name, frame.index(cell))
         raise InputError(f"{place}: it is left open. Fill it in, since rules are learned from whole examples.")
     return example

@@ -13,13 +13,14 @@ import numpy as np
 import pandas as pd
 
 from seasoned import tables
-from seasoned.acquisition.examples.ordering import alignment, in_order, seating, sequence
+from seasoned.acquisition.examples.ordering import alignment, in_order, is_day, seating, sequence
 from seasoned.acquisition.examples.sources import OPEN, Arrays, Source, as_text, natural, typed
 from seasoned.acquisition.language.frame import Array, Frame
 from seasoned.acquisition.language.spans import Ints
 from seasoned.errors import InputError
 from seasoned.tables import Grid
 from seasoned.tables.layout import SUMMARY, locate
+from seasoned.tables.numerals import is_number
 
 logger = logging.getLogger("seasoned")
 
@@ -43,6 +44,12 @@ class Sheet:
         if isinstance(self.source, Grid) and self.places.get(index):
             return self.source.where(*self.places[index][-1])
         return f"{self.source.name}, cell {part}{list(index)}"
+
+    def refuse_clashes(self, frame: Frame) -> None:
+        if self.clashes:
+            index = self.clashes[0]
+            name, row = frame.name(int(frame.cells(0)[index])), self.places[index][0][0] + 1
+            raise InputError(f"{self.where('', index)}: {name} is already filled by row {row}. Correct one of the two.")
 
 
 @dataclass(frozen=True)
@@ -195,9 +202,8 @@ class Layout:
         table = pd.DataFrame([list(map(typed, row)) for row in rows], columns=list(self.columns))
         return table if self.header else table[sorted(self.columns, key=natural)].to_numpy()
 
-    def rows(self, frame: Frame, x: Ints) -> list[list[Any]]:
-        """As `write`, in the rows of a file."""
-        table = self.write(frame, x)
+    def rows(self, table: Any) -> list[list[Any]]:
+        """What `write` gives, as the rows of a file."""
         if isinstance(table, dict):
             return [[name, *np.ravel(part).tolist()] for name, part in table.items()]
         if isinstance(table, np.ndarray):
@@ -221,11 +227,26 @@ def trimmed(grid: Grid) -> tuple[Any, Any]:
     while len(rows) > 1 and (SUMMARY.fullmatch(starts[rows[-1]]) or (is_title[rows[-1]] and rows[-1] > rows[-2] + 1)):
         rows = rows[:-1]
     columns = np.flatnonzero(filled[rows].any(axis=0))
+    rows, columns = _without_margins(grid.cells, rows, columns)
     if len(rows) > 4:  # A second header, such as weekdays below dates, has no value in common with the other rows.
         first, second, rest = (set(grid.cells[some][:, columns[1:]].ravel()) - {""} for some in np.split(rows, [1, 2]))
         if len(second) > 4 and len(rest) < len(columns) and rest.isdisjoint(first | second):
             rows = np.delete(rows, 1)
     return rows, np.array([c for c in columns if c == columns[0] or not SUMMARY.fullmatch(grid.cells[rows[0], c])])
+
+
+def _without_margins(cells: Any, rows: Any, columns: Any) -> tuple[Any, Any]:
+    """Of a table headed by days: without columns such as a grade or hours, and counts below a body of words."""
+    header, body = cells[rows[0], columns], cells[np.ix_(rows[1:], columns)]
+    days = [place for place, name in enumerate(header) if place and is_day(name)]
+    others = [name for name in header[1:] if not is_day(name)]  # If the body has these too, they are no headings.
+    if len(days) < 7 or days[-1] - days[0] >= len(days) or not set(body.ravel()).isdisjoint(others):
+        return rows, columns
+    counts = [any(line) and all(map(is_number, filter(None, line))) for line in body[:, days]]
+    words = [any(line) and not any(map(is_number, filter(None, line))) for line in body[:, days]]
+    while 2 * sum(words) > len(counts) and counts[len(rows) - 2]:
+        rows = rows[:-1]
+    return rows, columns[[0, *days]]
 
 
 def records(grid: Grid, header: bool) -> tuple[list[str], Any, Any]:

@@ -17,6 +17,12 @@ from seasoned.acquisition.examples.sources import natural
 CALENDAR = [[name.casefold() for name in names if name] for names in (calendar.day_name, calendar.month_name)]
 
 
+def is_day(label: str) -> bool:
+    """Whether a heading may name a day: by a number, or as a weekday."""
+    start = label.casefold().rstrip(".")
+    return bool(re.search(r"\d", label) or (start and any(day.startswith(start) for day in CALENDAR[0])))
+
+
 def time_order(labels: Sequence[str]) -> list[str] | None:
     """The labels in order, if they are numbered, dates, weekdays or months."""
     if all(re.fullmatch(r"\d\d?[./-]\d\d?[./-]\d{2}(\d\d)?", label) for label in labels):

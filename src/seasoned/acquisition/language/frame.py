@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +13,7 @@ import numpy as np
 
 from seasoned.acquisition.language.spans import LARGEST, Ints, Span, listing
 from seasoned.errors import InputError
+from seasoned.tables import folded
 
 MOST_CELLS = 100_000
 AXES = {1: ("position",), 2: ("row", "column"), 3: ("layer", "row", "column")}
@@ -67,6 +69,8 @@ class Array:
         signs = {Span(low=1): 0, Span(high=-1): 1}
         if span in signs and not self.labels:
             return (self.sides or ("positive", "negative"))[signs[span]]
+        if self.sides and span in (others := [Span(high=0), Span(low=0)]):
+            return f"not {self.sides[others.index(span)]}"
         if span.low is None and span.high is None:
             return f"not {listing([self.label(value) for value in span.without], 'or')}"
         if span.low is not None and span.high is not None and (self.labels or len(span) <= 3):
@@ -104,6 +108,14 @@ class Frame:
         array = self.array_of(cell)
         ticks = ", ".join(array.tick(axis, index) for axis, index in enumerate(self.index(cell)))
         return f"{array.name}[{ticks}]" if ticks else array.name
+
+    @cached_property
+    def by_name(self) -> dict[str, list[int]]:
+        """The cells that go by each folded name. There are several where labels repeat."""
+        cells = defaultdict(list)
+        for cell in range(self.size):
+            cells[folded(self.name(cell))].append(cell)
+        return dict(cells)
 
     def place(self, cells: Iterable[int]) -> str:
         """Where some cells are: as a row, a column or a box if they fill one, and otherwise one by one."""

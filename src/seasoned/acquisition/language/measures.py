@@ -15,6 +15,8 @@ from seasoned.acquisition.language.spans import Flags, Ints, Span, listing
 
 Extremes = tuple[Ints, Ints]
 
+MOST_KEYS = 2000  # With more values than this, cells are compared with each other, and not with each value.
+
 
 class Modeller(Protocol):
     """What a measure needs of a solver. Expressions are the solver's own, with + and *."""
@@ -182,6 +184,11 @@ class Key:
                 flags[key].append(model.among(cell, Span.of(alike)))
         return list(flags.values())
 
+    def matches(self, model: Modeller, cells: list[int]) -> list[list[Any]]:
+        """For each cell, whether each earlier one has its key."""
+        keys = list(self.expressions(model, cells))
+        return [[model.truth([model.within(key - k, Span.only(0))]) for k in keys[:n]] for n, key in enumerate(keys)]
+
     def expressions(self, model: Modeller, cells: list[int]) -> Iterator[Any]:
         for position, cell in enumerate(cells):
             term = model.apply("abs", model.number(cell)) if self.size else model.number(cell)
@@ -238,6 +245,10 @@ class Repeats(Measure):
             return []
         if span.high == 1 and self.ignored is None and not model.prefers_flags(cells[0]):
             return [model.different(list(self.key.expressions(model, cells)))]
+        if len(model.domain(cells[0])) > MOST_KEYS:
+            excuses = [0 if self.ignored is None else model.among(cell, Span.only(self.ignored)) for cell in cells]
+            rows = list(zip(self.key.matches(model, cells), excuses, strict=True))[1:]
+            return [model.within(sum(same) - len(cells) * excuse, Span(high=span.high - 1)) for same, excuse in rows]
         flags = self.key.flags(model, cells, self.ignored)
         # Where the cells need all the room that there is, saying so makes proofs and searches far shorter.
         low = span.high if self.ignored is None and len(flags) * span.high == len(cells) else None
@@ -266,6 +277,8 @@ class Distinct(Number):
         return 1 + np.count_nonzero(np.diff(np.sort(self.key(x, 0), axis=-1)), axis=-1)
 
     def expression(self, model: Modeller, cells: list[int]) -> Any:
+        if len(model.domain(cells[0])) > MOST_KEYS:
+            return len(cells) - sum(any_of(model, same) for same in self.key.matches(model, cells)[1:])
         return sum(any_of(model, alike) for alike in self.key.flags(model, cells))
 
     def words(self, span: Span, array: Array, names: list[str]) -> str:

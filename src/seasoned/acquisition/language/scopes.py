@@ -13,8 +13,10 @@ import numpy as np
 
 from seasoned.acquisition.language.frame import Array, Frame
 from seasoned.acquisition.language.spans import Ints, listing
+from seasoned.errors import InputError
 
 WHOLE, ROOT, HALF = 0, -1, -2  # Sides of a block that grow with the array.
+MOST_PAIRS = 10_000_000
 
 
 class Scope(ABC):
@@ -41,6 +43,11 @@ def _cached_bundles(scope: Scope, frame: Frame) -> list[Ints]:
 def _by_length(groups: Iterable[Iterable[int]]) -> list[Ints]:
     ordered = sorted(map(list, groups), key=len)
     return [np.array(list(alike), np.int64) for _, alike in groupby(ordered, len)]
+
+
+def _check_pairs(count: int) -> None:
+    if count > MOST_PAIRS:
+        raise InputError(f"At this size a rule compares over {MOST_PAIRS:,} pairs of cells. Take a smaller table.")
 
 
 def _of(array: Array) -> str:
@@ -148,7 +155,9 @@ class Pairs(Scope):
     def _bundles(self, frame: Frame) -> list[Ints]:
         pairs = np.zeros((1, 2), np.int64)
         for (link, k), n in zip(self.links, frame.arrays[self.array].shape, strict=True):
+            _check_pairs(n * n)
             along = np.argwhere(LINKS[link][0](np.arange(n)[:, None], np.arange(n), n, k))
+            _check_pairs(len(pairs) * len(along))
             pairs = (pairs[:, None] * n + along).reshape(-1, 2)
         return [pairs[pairs[:, 0] < pairs[:, 1]] + frame.starts[self.array]]
 
@@ -181,6 +190,7 @@ class Triples(Scope):
 
     def _bundles(self, frame: Frame) -> list[Ints]:
         cells = frame.cells(self.array)
+        _check_pairs(len(cells) ** 2)
         i, j = np.triu_indices(len(cells), not self.additive)
         triples = np.column_stack([i, j, i + j + 1 if self.additive else 2 * j - i])
         return [cells[triples[triples[:, 2] < len(cells)]]]
@@ -201,9 +211,11 @@ class SlicePairs(Scope):
     def _bundles(self, frame: Frame) -> list[Ints]:
         cells = np.moveaxis(frame.cells(self.array), self.axis, 0)
         slices = cells.reshape(len(cells), -1)
+        if self.adjacent:
+            return [np.hstack([slices[:-1], slices[1:]])]
+        _check_pairs(len(slices) * slices.size // 2)
         i, j = np.triu_indices(len(slices), 1)
-        wanted = (j == i + 1) | (not self.adjacent)
-        return [np.hstack([slices[i[wanted]], slices[j[wanted]]])]
+        return [np.hstack([slices[i], slices[j]])]
 
     def words(self, frame: Frame) -> str:
         array = frame.arrays[self.array]
@@ -221,6 +233,7 @@ class Across(Scope):
     def _bundles(self, frame: Frame) -> list[Ints]:
         first, second = frame.cells(self.array).ravel(), frame.cells(self.other).ravel()
         if self.how == "each":
+            _check_pairs(len(first) * len(second))
             return [np.column_stack([first, np.tile(second, (len(first), 1))])]
         if len(first) != len(second):
             return []
@@ -246,7 +259,11 @@ class Listed(Scope):
         return _by_length(self.cells)
 
     def words(self, frame: Frame) -> str:
-        return "; ".join(frame.place(group) for group in self.cells)
+        places, array = [frame.place(group) for group in self.cells], frame.array_of(self.cells[0][0])
+        for axis in map(array.axis, range(len(array.shape))):  # "row 1, 2 and 5" says the axis once.
+            if all(place.startswith(f"{axis} ") and "," not in place for place in places):
+                return f"{axis} {listing([place.removeprefix(f'{axis} ') for place in places], most=len(places))}"
+        return "; ".join(places)
 
 
 @dataclass(frozen=True)
@@ -263,6 +280,8 @@ class Some(Scope):
     def words(self, frame: Frame) -> str:
         groups = self.scope.groups(frame)
         others = sorted(set(range(len(groups))) - set(self.chosen))
+        if not others:
+            return self.scope.words(frame)
         if len(others) < len(self.chosen) / 2:
             return f"{self.scope.words(frame)}, except {Listed.of(groups[number] for number in others).words(frame)}"
         return Listed.of(self.groups(frame)).words(frame)

@@ -1,4 +1,4 @@
-"""Measures of a line of cells in time: counts in windows, runs and successions."""
+"""Measures of a line of cells in time: counts in windows, runs, successions, weekends and time worked."""
 
 from __future__ import annotations
 
@@ -9,8 +9,11 @@ from typing import Any
 import numpy as np
 
 from seasoned.acquisition.language.frame import Array
-from seasoned.acquisition.language.measures import Extremes, Measure, Modeller, Number
+from seasoned.acquisition.language.measures import Extremes, Measure, Modeller, Number, any_of
 from seasoned.acquisition.language.spans import Flags, Ints, Span, listing
+
+WEEK = 7
+NEVER = Span(high=0)
 
 
 def _spread(starts: Flags, width: int) -> Flags:
@@ -148,4 +151,45 @@ class Succession(Number):
         return _spread(starts, len(self.pattern)) if starts.any() else super().blame(x, span)
 
 
-NEVER = Span(high=0)
+@dataclass(frozen=True)
+class Weekends(Number):
+    """In how many weeks one of two days holds one of `values`. `saturday` is the place of the first, from 0."""
+
+    values: Span
+    saturday: int
+    sides = ("high",)
+
+    def days(self, length: int) -> list[list[int]]:
+        weekends = ([day, day + 1] for day in range(self.saturday % WEEK - WEEK, length, WEEK))
+        return [days for weekend in weekends if (days := [day for day in weekend if 0 <= day < length])]
+
+    def value(self, x: Ints) -> Ints:
+        return np.sum([self.values.contains(x[..., days]).any(axis=-1) for days in self.days(x.shape[-1])], axis=0)
+
+    def expression(self, model: Modeller, cells: list[int]) -> Any:
+        return sum(any_of(model, [model.among(cells[d], self.values) for d in days]) for days in self.days(len(cells)))
+
+    def words(self, span: Span, array: Array, names: list[str]) -> str:
+        days = f"days {self.saturday + 1} and {(self.saturday + 1) % WEEK + 1} of each week"
+        return f"the number of weekends ({days}) with a cell that is {array.among(self.values)} is {span.words()}"
+
+    def blame(self, x: Ints, span: Span) -> Flags:
+        return self.values.contains(x) & ((np.arange(len(x)) - self.saturday) % WEEK < 2)
+
+
+@dataclass(frozen=True)
+class Minutes(Number):
+    """The time worked. `lengths` are values, each with its minutes."""
+
+    lengths: tuple[tuple[int, int], ...]
+    order_free = grows = True
+
+    def value(self, x: Ints) -> Ints:
+        return np.sum([minutes * (x == value).sum(axis=-1) for value, minutes in self.lengths], axis=0)
+
+    def expression(self, model: Modeller, cells: list[int]) -> Any:
+        return sum(minutes * model.among(cell, Span.only(value)) for value, minutes in self.lengths for cell in cells)
+
+    def words(self, span: Span, array: Array, names: list[str]) -> str:
+        lengths = ", ".join(f"{array.label(value)} {minutes}" for value, minutes in self.lengths)
+        return f"the minutes worked ({lengths}) are {span.words()}"

@@ -4,9 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from seasoned.errors import InputError
 
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
@@ -61,9 +66,10 @@ class Span:
             raise ValueError("a span without limits has no list of values")
         return range(self.low, self.high + 1)
 
-    @property
+    @cached_property
     def values(self) -> Ints:
-        return np.setdiff1d(np.arange(self._range.start, self._range.stop), self.without).astype(np.int64)
+        every = np.arange(self._range.start, self._range.stop, dtype=np.int64)
+        return every[self.contains(every)]
 
     @property
     def is_single(self) -> bool:
@@ -104,6 +110,12 @@ def listing(items: Sequence[str], last: str = "and", most: int = 12) -> str:
     if len(items) > most:
         items = [*items[: most - 2], f"{len(items) - most + 2} more"]
     return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def check_count(count: Any, noun: str) -> int:
+    if not isinstance(count, Integral) or int(count) < 0:
+        raise InputError(f"{count!r} is no number of {noun}. Give a whole number, 0 or more.")
+    return int(count)
 
 
 def counted(count: int, noun: str) -> str:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
-from seasoned import tables
-from seasoned.acquisition.language.frame import Frame
+from seasoned.acquisition.language.frame import Array, Frame
 from seasoned.acquisition.language.measures import DIFFERENCE, Total
 from seasoned.acquisition.language.rule import Rule, on_cells
 from seasoned.acquisition.language.spans import Span
 from seasoned.errors import InputError
+from seasoned.tables import folded
 
 Statement = Rule | str | tuple[Any, str, Any]
 
@@ -21,55 +22,70 @@ OPERATORS = {
     ">=": Span(low=0),
     "<": Span(high=-1),
     ">": Span(low=1),
-    "=": Span.only(0),
 }
-CELL = r"([^\[\]]*)\[(.*)\]"
+SPELLINGS = {"<>": "!=", "≠": "!=", "≤": "<=", "≥": ">=", "=": "=="}
+SIGN = "|".join(sorted([*OPERATORS, *SPELLINGS], key=len, reverse=True))
+# Labels may hold signs too, so the one that counts follows a closing bracket, or a name without any.
+COMPARISON = re.compile(rf"([^\[]*?|.*?\] *)({SIGN})(.*)", re.DOTALL)
+
+
+def as_rules(statements: Statement | Iterable[Statement], frame: Frame) -> list[Rule]:
+    """One statement or several, less any that are blank."""
+    given: Any = statements
+    is_tuple = isinstance(given, tuple) and len(given) == 3 and _sign(given[1]) in OPERATORS
+    if is_tuple or isinstance(given, str) or not isinstance(given, Iterable):
+        given = [given]
+    return [as_rule(one, frame) for one in given if not isinstance(one, str) or one.strip()]
 
 
 def as_rule(statement: Statement, frame: Frame) -> Rule:
     """In text a cell is written as it is printed, `[Ann, Mon]`. In a tuple it is a tuple of indices from 0."""
     if isinstance(statement, Rule):
         return statement
-    parts = re.split(f"({'|'.join(OPERATORS)})", statement) if isinstance(statement, str) else statement
-    if not isinstance(parts, list | tuple) or len(parts) != 3 or parts[1] not in OPERATORS:
+    found = COMPARISON.fullmatch(statement) if isinstance(statement, str) else None
+    parts = found.groups() if found else statement
+    if not isinstance(parts, list | tuple) or len(parts) != 3 or (sign := _sign(parts[1])) not in OPERATORS:
         example = f"{frame.name(0)} != {frame.name(frame.size - 1)}"
         raise InputError(f"{statement!r} is no comparison. Write one such as {example}, with {' '.join(OPERATORS)}.")
-    first, second, span = _cell(parts[0], frame), _cell(parts[2], frame), OPERATORS[parts[1]]
+    first, second = _cell(parts[0], frame), _cell(parts[2], frame)
     if first is None:
         raise InputError(f"{statement!r} does not start with a cell. Write one as {frame.name(0)}, or as a tuple.")
     if second is not None:
-        return on_cells([first, second], DIFFERENCE, span)
+        return on_cells([first, second], DIFFERENCE, OPERATORS[sign])
     value, array = str(parts[2]).strip(), frame.array_of(first)
-    labels = [tables.folded(array.label(number)) for number in range(len(array.labels))]
-    if tables.folded(value) not in labels and (labels or not re.fullmatch(r"[-+]?\d{1,9}", value)):
-        raise InputError(
-            f"{statement!r}: {value!r} is neither a cell nor a value. Values are {array.among(array.domain)}."
-        )
-    number = labels.index(tables.folded(value)) if labels else int(value)
-    return on_cells([first], Total(), Span(without=(number,)) if span.without else span.shifted(number))
+    if (span := _values(sign, folded(value), array)) is None:
+        values = ", ".join([*array.sides, array.among(array.domain)])
+        raise InputError(f"{statement!r}: {value!r} is neither a cell nor a value. Values are {values}.")
+    return on_cells([first], Total(), span)
+
+
+def _sign(text: Any) -> str:
+    return SPELLINGS.get(text, text) if isinstance(text, str) else ""
+
+
+def _values(sign: str, value: str, array: Array) -> Span | None:
+    """Those that compare so with a number, a label, or a side such as "home"."""
+    sides, labels = list(map(folded, array.sides)), [folded(array.label(n)) for n in range(len(array.labels))]
+    if value in sides and sign in ("==", "!="):
+        return OPERATORS[{"==": (">", "<"), "!=": ("<=", ">=")}[sign][sides.index(value)]]
+    if value not in labels and (labels or not re.fullmatch(r"[-+]?\d{1,9}", value)):
+        return None
+    number = labels.index(value) if labels else int(value)
+    return Span(without=(number,)) if sign == "!=" else OPERATORS[sign].shifted(number)
 
 
 def _cell(part: Any, frame: Frame) -> int | None:
-    names = [tables.folded(array.name) for array in frame.arrays]
+    """The cell that one side of a comparison names, or None if it is a value."""
     if isinstance(part, tuple):
-        named = bool(part) and isinstance(part[0], str)
-        name, index = (part[0], part[1:]) if named else (frame.arrays[0].name, part)
-    elif isinstance(part, str) and (found := re.fullmatch(CELL, part.strip())):
-        name, index = found[1], None
-    elif isinstance(part, str) and tables.folded(part) in filter(None, names):
-        name, index = part, ()
-    else:
+        name, index = (part[0], part[1:]) if part and isinstance(part[0], str) else (frame.arrays[0].name, part)
+        for number, array in enumerate(frame.arrays):
+            fits = len(index) == len(array.shape) and all(i in range(n) for i, n in zip(index, array.shape))  # noqa: B905
+            if fits and folded(array.name) == folded(name):
+                return int(frame.cells(number)[tuple(map(int, index))])
+    elif isinstance(part, str) and (cells := frame.by_name.get(folded(part))):
+        if len(cells) > 1:
+            raise InputError(f"{part.strip()} names {len(cells)} cells. Learn from tables whose labels do not repeat.")
+        return cells[0]
+    elif "[" not in str(part):
         return None
-    if tables.folded(name) in names:
-        cells = frame.cells(names.index(tables.folded(name)))
-        if index is None:
-            same = [cell for cell in cells.ravel().tolist() if tables.folded(frame.name(cell)) == tables.folded(part)]
-            if len(same) > 1:
-                raise InputError(
-                    f"{part.strip()} names {len(same)} cells. Learn from tables whose labels do not repeat."
-                )
-            if same:
-                return int(same[0])
-        elif len(index) == cells.ndim and all(i in range(n) for i, n in zip(index, cells.shape, strict=True)):
-            return int(cells[index])
     raise InputError(f"{str(part).strip()} is no cell. They run from {frame.name(0)} to {frame.name(frame.size - 1)}.")

@@ -45,11 +45,11 @@ def slices(frame: Frame, array: int) -> list[Blocks]:
 def blocks(frame: Frame, array: int) -> list[Blocks]:
     """All other tilings, the largest tiles first."""
     shape = frame.arrays[array].shape
-    choices = [
-        [1, WHOLE, *[ROOT] * (math.isqrt(n) ** 2 == n), HALF, *(k for k in range(2, n // 2) if n % k == 0)]
-        for n in shape
+    tilings = [
+        Blocks(sides, array)
+        for sides in product(*map(_sides, shape))
+        if sum(side not in (1, WHOLE) for side in sides) in (1, 2)
     ]
-    tilings = [Blocks(sides, array) for sides in product(*choices) if sum(s not in (1, WHOLE) for s in sides) in (1, 2)]
     known = [Blocks((1,) * len(shape), array), *slices(frame, array)]
     found = [scope for scope in distinct([*known, *tilings], frame) if scope not in known]
     return sorted(found, key=lambda scope: -math.prod(scope.lengths(frame)))
@@ -101,6 +101,11 @@ def periods(domain: Span) -> list[Key]:
     lengths = [length for length in range(3, min(count // 3, 48) + 1) if count % length == 0 and count > 9]
     origins = [domain.low or 0] + [0] * (domain.low == 1)
     return [Key(period=length, origin=origin) for origin in origins for length in lengths[::-1] if not domain.without]
+
+
+def _sides(length: int) -> list[int]:
+    root = [ROOT] if math.isqrt(length) ** 2 == length else []
+    return [1, WHOLE, *root, HALF, *(side for side in range(2, length // 2) if length % side == 0)]
 
 
 def _handovers(axes: int) -> Iterator[tuple[tuple[str, int], ...]]:

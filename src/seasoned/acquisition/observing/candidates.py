@@ -29,6 +29,7 @@ class Proposal:
     span: Span | None = None  # Without one, the limits are taken from the examples.
     pooled: bool = False  # Whether its groups may have different limits.
     runs: tuple[Scope, Span] | None = None  # Lines, and values whose runs alone might explain it.
+    ceiling: float = math.inf  # The most that it can surprise, given plainer facts about the examples.
     tries: float = 1  # How many proposals are as plain as this one.
     _shuffled: dict[tuple[Sample, object], Extremes] = field(default_factory=dict, init=False)
 
@@ -51,7 +52,7 @@ class Proposal:
                 least = min(least, under(scope, shuffled) or (0 if is_about_order else least))
         if self.runs and least * len(sample.x) > 1:
             least = min(least, under("runs", sample.runs_shuffled(*self.runs)))
-        return least * len(sample.x)
+        return min(least * len(sample.x), self.ceiling)
 
     def forget(self) -> None:
         self._shuffled.clear()
@@ -80,7 +81,7 @@ class Proposal:
     def _by_pools(self, samples: Sequence[Sample], least: Ints, most: Ints) -> Iterator[Candidate]:
         ends = {("low", "high"): most} if (least == most).all() else {("low",): least, ("high",): most}
         for sides, values in ends.items():
-            for pool in found if len(found := pools(values)) > 1 else ():
+            for pool in pools(values):
                 limits = list(self._limits(samples, least[:, pool], most[:, pool], sides))
                 if len(limits) == 2 and all(limit.firm for limit in limits):  # One side faces the other pools.
                     span = Span.common(limit.rule.span for limit in limits)
@@ -102,7 +103,8 @@ class Proposal:
             slack = 0 if attained >= 5 else int(3 * width / int((distances < width).sum()) * (width > 1))
             span = Span(low=low - slack) if side == "low" else Span(high=high + slack)
             firm = beyond >= WALL or (attained >= 10 and len(samples[0].x) >= MANY_EXAMPLES)
-            yield Candidate(Rule(self.scope, self.measure, span), self, samples, firm, attained)
+            rule = Rule(self.scope, self.measure, span)
+            yield Candidate(rule, self, samples, firm, attained, max(beyond, WALL * firm))
 
 
 @dataclass(eq=False)
@@ -112,6 +114,7 @@ class Candidate:
     samples: Sequence[Sample]
     firm: bool = True  # Its limit is a natural one, or a wall.
     attained: int | None = None
+    beyond: float = math.inf  # How many observations should have passed a limit that was fitted to them.
     groups: Ints | slice = field(default_factory=lambda: slice(None))
     picks: float = 1
     share: float = 1.0  # Of its groups, those that the rules before it do not imply.
@@ -134,6 +137,8 @@ class Candidate:
         return self.firm and self.margin >= SIGNIFICANT
 
     def stated(self, basis: Basis, rejects: int = 0) -> Rule:
-        examples, chance = sum(len(sample.x) for sample in self.samples), math.exp(-max(self.margin, 0))
+        # Examples may lean one way, which no shuffle does, and still have no limit there. So the weaker test counts.
+        chance = math.exp(-max(min(self.margin, self.beyond), 0))
+        examples = sum(len(sample.x) for sample in self.samples)
         attained = None if self.rule.span.is_single else self.attained
         return replace(self.rule, evidence=Evidence(basis, examples, chance, attained, rejects))

@@ -13,6 +13,7 @@ from seasoned.acquisition.language import structure
 from seasoned.acquisition.language.frame import Frame
 from seasoned.acquisition.language.measures import Extremes
 from seasoned.acquisition.language.scopes import Scope
+from seasoned.acquisition.language.sequences import Minutes
 from seasoned.acquisition.language.spans import Ints, Span
 
 SHUFFLED_CELLS = 300_000
@@ -26,6 +27,7 @@ class Sample:
     frame: Frame
     x: Ints
     rng: np.random.Generator
+    minutes: Minutes | None = None  # The lengths of the shifts, if the user has given them.
     _by_runs: dict[tuple[Scope, Span], Ints] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

@@ -20,7 +20,7 @@ Part = tuple[Measure, Span, tuple[int, ...]]
 
 MOST_FLAGS = 3000  # Of the cells in one proof.
 WHOLE_FLAGS = 300  # Up to this many, a proof may use all the rules.
-MOST_PROOFS = 600
+MOST_PROOFS, MOST_GIVEN_UP = 600, 15
 EFFORT = 0.1
 SAMPLED = 12
 
@@ -28,6 +28,7 @@ SAMPLED = 12
 class Prover:
     def __init__(self) -> None:
         self._proved: dict[object, bool] = {}
+        self._given_up = 0
 
     def follows(self, domains: tuple[Span, ...], premises: tuple[Part, ...], claims: tuple[Part, ...]) -> bool:
         """False also where the effort, which is limited for each proof and in all, does not suffice."""
@@ -37,7 +38,10 @@ class Prover:
             for measure, span, cells in premises:
                 model.require_group(measure, span, list(cells))
             model.sat.add_bool_or([~model.holds(measure, span, list(cells)) for measure, span, cells in claims])
-            self._proved[key] = model.solve(effort=EFFORT, linearization_level=2).impossible
+            wide = not all(map(model.prefers_flags, range(len(domains))))  # Such proofs are quick or hopeless.
+            effort = EFFORT / 20 if wide or self._given_up >= MOST_GIVEN_UP else EFFORT
+            outcome = model.solve(effort=effort, linearization_level=2)
+            self._proved[key], self._given_up = outcome.impossible, self._given_up + (not outcome.settled)
         return self._proved.get(key, False)
 
 
@@ -73,20 +77,24 @@ class Premises:
             (rule.measure, rule.span, tuple(g)) for bundle in rule.scope.bundles(self.frame) for g in bundle.tolist()
         ]
 
+    def imply(self, rule: Rule) -> bool:
+        """Whether that is proved: group by group, line by line, or in a small table all at once."""
+        # Proofs take each cell's values for granted. Where no rule limits them, limits must be kept for themselves.
+        if rule.is_domain:
+            return False
+        parts = [part for part in self._parts(rule) if not self._plainly(part)]
+        if all(self._within(part[2], [part]) for part in parts) or self._by_lines(parts):
+            return True
+        small = sum(min(len(domain), 10) for domain in self.domains) <= WHOLE_FLAGS
+        return small and self._within(range(self.frame.size), parts)
+
     def open_share(self, rule: Rule) -> float:
         """About what share of a rule's groups the premises leave open. It is 0 only where all are proved."""
+        if rule.is_domain or self.imply(rule):
+            return float(rule.is_domain)
         parts = [part for part in self._parts(rule) if not self._plainly(part)]
-        if not parts:
-            return 0.0
         sampled = [parts[n] for n in np.unique(np.linspace(0, len(parts) - 1, SAMPLED).astype(int))]
         share = sum(not self._within(part[2], [part]) for part in sampled) / len(sampled)
-        if not share and all(self._within(part[2], [part]) for part in parts):
-            return 0.0
-        if self._by_lines(parts):
-            return 0.0
-        small = sum(min(len(domain), 10) for domain in self.domains) <= WHOLE_FLAGS
-        if small and self._within(range(self.frame.size), parts):
-            return 0.0
         return max(share, 1 / SAMPLED) * len(parts) / len(rule.scope.groups(self.frame))
 
     def _plainly(self, part: Part) -> bool:

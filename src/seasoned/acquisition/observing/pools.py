@@ -15,15 +15,17 @@ LONGEST_PERIOD = 12
 
 
 def pools(observed: Ints) -> list[Ints]:
-    """The columns of `observed`, parted wherever their means differ by more than chance. Each row is an example."""
+    """Sets of the columns of `observed` that differ from the rest by more than chance. Each row is an example."""
     examples, groups = observed.shape
-    if examples > 1:
-        return [np.sort(pool) for pool in _parted(observed, np.argsort(observed.mean(axis=0), kind="stable"))]
-    # In one example, only repetition can show a difference.
-    for period in _periods(groups):
-        if len(found := pools(observed.reshape(-1, period))) > 1:
-            return [np.flatnonzero(np.isin(np.arange(groups) % period, pool)) for pool in found]
-    return [np.arange(groups)]
+    if examples == 1:  # Then only repetition can show a difference.
+        for period in _periods(groups):
+            if found := pools(observed.reshape(-1, period)):
+                return [np.flatnonzero(np.isin(np.arange(groups) % period, pool)) for pool in found]
+        return []
+    # Those that never have a value, such as staff who work no nights, differ even from those that rarely do.
+    never, ordered = ~observed.any(axis=0), np.argsort(observed.mean(axis=0), kind="stable")
+    found = [np.sort(pool) for pool in _parted(observed, ordered) if not never[pool].all()]
+    return [pool for pool in (np.flatnonzero(never), *found) if 0 < len(pool) < groups]
 
 
 def picks(pool: Ints, groups: int) -> float:

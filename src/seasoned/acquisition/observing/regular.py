@@ -32,18 +32,19 @@ from seasoned.acquisition.language.measures import (
     Total,
 )
 from seasoned.acquisition.language.rule import Rule
-from seasoned.acquisition.language.scopes import Across, Blocks, Listed, Scope, SlicePairs, Strides, Triples
-from seasoned.acquisition.language.sequences import NEVER, Count, Runs, Succession
+from seasoned.acquisition.language.scopes import MOST_PAIRS, Across, Blocks, Listed, Scope, SlicePairs, Strides, Triples
+from seasoned.acquisition.language.sequences import NEVER, WEEK, Count, Runs, Succession, Weekends
 from seasoned.acquisition.language.spans import Span
 from seasoned.acquisition.observing.candidates import Proposal
 from seasoned.acquisition.observing.chance import Sample
+from seasoned.tables import folded
 
 Proposals = Iterator[Proposal]
 
 KINDS = 10  # About how many kinds of rule share the chance of a false one.
 PLAINEST = {"permutations": 2, "differences": 3}  # The commonest kinds get a larger share.
 FEW_VALUES = 12
-WEEK = 7
+DAYS_OFF = ("", "-", "off", "o", "x", "free", "rest", "/", "0")
 LONGEST_WINDOW = 14
 MOST_GATHERED = 100_000_000
 ZERO, ONCE = Span.only(0), Span(high=1)
@@ -54,7 +55,8 @@ def regular(sample: Sample) -> Proposals:
     arrays = [Reading(sample, array) for array in range(len(sample.frame.arrays))]
     kinds = [
         *(Reading.pairings, Reading.reflections, Reading.permutations, Reading.differences, Reading.tilings),
-        *(Reading.references, Reading.orders, Reading.successions, Reading.runs, Reading.counts, Reading.sums),
+        *(Reading.references, Reading.orders, Reading.successions, Reading.runs, Reading.weekends, Reading.workloads),
+        *(Reading.counts, Reading.sums),
         *(Reading.neighbourhoods, Reading.parts, Reading.windows, Reading.gaps),
     ]
     for kind in kinds:
@@ -97,9 +99,24 @@ class Reading:
 
     @cached_property
     def blank(self) -> int | None:
-        """The value that stands for nothing, or for a day off: zero, or the commonest label."""
+        """The value that stands for nothing: zero, a label such as "off", or else the commonest label."""
         values, counts = np.unique(self.sample.values(self.number), return_counts=True)
-        return int(values[counts.argmax()]) if self.array.labels else 0 if 0 in values else None
+        if not self.array.labels:
+            return 0 if 0 in values else None
+        return self._named_off[0] if self._named_off else int(values[counts.argmax()])
+
+    @cached_property
+    def _named_off(self) -> list[int]:
+        labels = list(map(folded, self.array.labels))
+        return [labels.index(word) for word in DAYS_OFF if word in labels][:1]
+
+    @cached_property
+    def working(self) -> list[Span]:
+        """The sets of values that may mean "at work". Unless a label says which is the day off, any might be."""
+        if self.pairing or not 2 <= len(self.domain) <= FEW_VALUES:
+            return []
+        guesses = self.domain.values.tolist() if len(self.domain) <= 6 else {self.blank} - {None}
+        return [Span(without=(value,)) for value in self._named_off or guesses]
 
     def sets(self, scope: Scope) -> list[Span]:
         """The sets of values that are worth counting."""
@@ -117,13 +134,13 @@ class Reading:
 
     @cached_property
     def blocks(self) -> list[Blocks]:
-        shortest = (
-            self.length(self.pairing[0]) - 1 if self.pairing else 2
-        )  # Less than a whole round of meetings is luck.
+        # Less than a whole round of meetings is luck.
+        shortest = self.length(self.pairing[0]) - 1 if self.pairing else 2
         return [scope for scope in structure.blocks(self.frame, self.number) if self.length(scope) >= shortest]
 
     def slice_pairs(self, adjacent: bool) -> list[SlicePairs]:
-        affordable = [axis for axis in self.axes if self.shape[axis] * self.sample.x.size <= MOST_GATHERED or adjacent]
+        longest = min(MOST_GATHERED // self.sample.x.size, MOST_PAIRS // self.array.size)
+        affordable = [axis for axis in self.axes if adjacent or self.shape[axis] <= longest]
         return [SlicePairs(axis, adjacent, self.number) for axis in affordable[::-1] if len(self.axes) > 1]
 
     def pairings(self) -> Proposals:
@@ -167,7 +184,7 @@ class Reading:
         """Rules between this array and another, and one cell that sums up the others."""
         summed: list[Scope] = []
         for number, other in enumerate(self.frame.arrays):
-            if number != self.number and other.size > 1 and self.numeric:
+            if number != self.number and self.numeric and 1 < other.size <= MOST_PAIRS / self.array.size:
                 each = Across("each", self.number, number)
                 summed += [each] * (not other.labels and self.array.size == 1)
                 for base, target in product((0, 1), other.domain.values if len(other.domain) <= 3 else ()):
@@ -193,11 +210,22 @@ class Reading:
 
     def successions(self) -> Proposals:
         for line in self.lines:
-            singles = [span.low for span in self.sets(line) if span.is_single]
-            for length in (2, 3)[: 1 + (len(singles) <= 5)] if len(singles) > 2 else ():
-                for pattern in product(singles, repeat=length):
-                    if length == 2 or pattern[0] != pattern[2]:  # The others are the shortest and longest runs.
-                        yield Proposal(line, Succession(pattern), NEVER)  # type: ignore[arg-type]
+            singles = [int(span.values[0]) for span in self.sets(line) if span.is_single]
+            if len(singles) <= 2:  # Between two values, successions are the shortest and longest runs.
+                continue
+            yield from (Proposal(line, Succession(pair), NEVER) for pair in product(singles, repeat=2))
+            for a, b, c in product(singles if len(singles) <= 5 else (), repeat=3):
+                if a != c:
+                    yield Proposal(line, Succession((a, b, c)), NEVER, ceiling=self._expected(line, a, b, c))
+
+    def _expected(self, line: Blocks, a: int, b: int, c: int) -> float:
+        """How often a, b, c would occur in the examples, given how often a, b and b, c do."""
+        x = self.sample.x[:200].take(line.bundles(self.frame)[0], axis=1)
+        middle = x[..., 1:-1] == b
+        if a != b != c:  # Then it takes a lone b, which may be rare in itself.
+            middle &= (x[..., :-2] != b) & (x[..., 2:] != b)
+        into, out = (np.count_nonzero(middle & side) for side in (x[..., :-2] == a, x[..., 2:] == c))
+        return into * out / max(np.count_nonzero(middle), 1) * len(self.sample.x) / len(x)
 
     def runs(self) -> Proposals:
         for line in self.lines:
@@ -208,6 +236,24 @@ class Reading:
                 yield Proposal(line, Runs(values), pooled=not self.pairing)
                 # These are forbidden successions of three, which need no wall.
                 yield from (Proposal(line, Runs(values), span) for span in (Span(high=2), Span(low=2)))
+
+    def weekend_counts(self, line: Blocks, working: Span) -> list[Weekends]:
+        """One for each day that may be the first Saturday, if the line is two weeks long."""
+        return [Weekends(working, day) for day in range(WEEK)] if self.length(line) >= 2 * WEEK else []
+
+    def weekends(self) -> Proposals:
+        """The weekend is taken to be the two days of the week that are most often both free."""
+        for line, working in product(self.lines, self.working):
+            x = self.sample.x[:200].take(line.bundles(self.frame)[0], axis=1)
+            if measures := self.weekend_counts(line, working):
+                least = min(measures, key=lambda m: m.value(x).mean() / len(m.days(x.shape[-1])))
+                yield Proposal(line, least, pooled=True, runs=(line, working))
+
+    def workloads(self) -> Proposals:
+        if self.number == 0 and self.sample.minutes:
+            for axis, line in zip(self.axes, self.lines, strict=True):
+                yield Proposal(line, self.sample.minutes, pooled=True)
+                yield Proposal(structure.line(self.frame, 0, axis, WEEK), self.sample.minutes)
 
     def counts(self) -> Proposals:
         for scope in self.slices[::-1]:

@@ -12,7 +12,7 @@ import numpy as np
 from ortools.sat.python import cp_model
 
 from seasoned.acquisition.language.frame import Frame
-from seasoned.acquisition.language.measures import Measure
+from seasoned.acquisition.language.measures import Measure, Total
 from seasoned.acquisition.language.rule import Rule
 from seasoned.acquisition.language.spans import Flags, Ints, Span
 from seasoned.errors import SolverError
@@ -39,6 +39,7 @@ class _Within:
 class Outcome:
     x: Ints | None
     settled: bool  # The point is proved best, or it is proved that there is none.
+    cost: float = np.inf
 
     @property
     def impossible(self) -> bool:
@@ -61,9 +62,11 @@ class Model:
     def __init__(self, frame: Frame, rules: Iterable[Rule] = ()) -> None:
         self.frame, self.sat = frame, cp_model.CpModel()
         self._domains = [array.domain for array in frame.arrays for _ in range(array.size)]
+        self._few = np.repeat([len(a.domain) <= MOST_FLAGS for a in frame.arrays], np.diff(frame.starts)).tolist()
         self._numbers: dict[int, Any] = {}
         self._flags: dict[int, dict[int, Any]] = {}
         self._among: dict[tuple[int, Span], Any] = {}
+        self._solution: list[int] = []
         for rule in rules:
             self.require(rule)
 
@@ -97,6 +100,10 @@ class Model:
 
     def breaches(self, rule: Rule) -> list[Any]:
         """For each group, whether it breaks the rule."""
+        if rule.measure == Total() and all(bundle.shape[1] == 1 for bundle in rule.scope.bundles(self.frame)):
+            # A wish about one cell then costs a sum of its flags, which the LP understands.
+            flags = [self.among(int(cells[0]), rule.span) for cells in rule.scope.groups(self.frame)]
+            return [self.sat.new_constant(1) if isinstance(flag, int) else ~flag for flag in flags]
         return [~self.holds(rule.measure, rule.span, cells.tolist()) for cells in rule.scope.groups(self.frame)]
 
     def fix(self, cells: Iterable[int], values: Iterable[int]) -> None:
@@ -111,6 +118,12 @@ class Model:
                 for cell, value in zip(self.frame.cells(number).ravel().tolist(), drawn.tolist(), strict=True):
                     for other, flag in self.flags(cell).items():
                         self.sat.add_hint(flag, other == value)
+
+    def resume(self) -> None:
+        """Start the next search from the last point found."""
+        self.sat.clear_hints()
+        self.sat.proto.solution_hint.vars.extend(range(len(self._solution)))
+        self.sat.proto.solution_hint.values.extend(self._solution)
 
     def exclude(self, x: Ints) -> None:
         self.sat.add(sum(self.among(cell, Span.only(value)) for cell, value in enumerate(x)) < len(x))
@@ -138,8 +151,12 @@ class Model:
             raise SolverError(f"CP-SAT refuses these rules ({self.sat.validate()[:200]}). Scale the values down.")
         if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
             return Outcome(None, status == cp_model.INFEASIBLE)
-        self.value, rng = solver.value, np.random.default_rng(seed)
-        return Outcome(np.array([self._read(cell, rng) for cell in range(self.frame.size)]), status == cp_model.OPTIMAL)
+        self._solution, rng = list(solver.response_proto.solution), np.random.default_rng(seed % 2**31)
+        x = np.array([self._read(cell, rng) for cell in range(self.frame.size)])
+        return Outcome(x, status == cp_model.OPTIMAL, solver.objective_value)
+
+    def value(self, variable: Any) -> int:
+        return self._solution[variable.index]
 
     def _read(self, cell: int, rng: np.random.Generator) -> int:
         if cell in self._flags:
@@ -155,7 +172,7 @@ class Model:
         return self._domains[cell]
 
     def prefers_flags(self, cell: int) -> bool:
-        return len(self._domains[cell]) <= MOST_FLAGS
+        return self._few[cell]
 
     def flags(self, cell: int) -> dict[int, Any]:
         if cell not in self._flags:

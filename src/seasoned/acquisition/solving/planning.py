@@ -13,7 +13,7 @@ import numpy as np
 from seasoned.acquisition.language.frame import Frame
 from seasoned.acquisition.language.rule import Rule
 from seasoned.acquisition.language.scopes import Listed
-from seasoned.acquisition.language.spans import Ints, listing
+from seasoned.acquisition.language.spans import Ints, counted, listing
 from seasoned.acquisition.solving.conflicts import minimal_conflict
 from seasoned.acquisition.solving.cpsat import Model, Outcome, whole_weights
 from seasoned.errors import SeasonedError, SolverError
@@ -23,11 +23,18 @@ logger = logging.getLogger("seasoned")
 
 Given = dict[int, int]
 
-# Rules without costs are mostly clauses, on which the LP only takes time. Each style suits some problems.
+HABIT_WEIGHT = 10  # Of a habit that cannot be held for certain, beside the dearest soft rule.
+# Each style suits some problems. Rules without costs are mostly clauses, on which the LP only takes time.
 STYLES: tuple[dict[str, Any], ...] = (
     {"linearization_level": 0, "keep_all_feasible_solutions_in_presolve": True, "hint_conflict_limit": 2000},
     {"linearization_level": 0, "search_branching": "PORTFOLIO_WITH_QUICK_RESTART_SEARCH"},
     {"linearization_level": 2},
+)
+WITH_COSTS: tuple[dict[str, Any], ...] = (
+    {"linearization_level": 0, "stop_after_first_solution": True, "hint_conflict_limit": 2000},
+    {"linearization_level": 0, "optimize_with_core": True},
+    {"linearization_level": 2},
+    {"interleave_search": True, "use_lns_only": True},
 )
 
 
@@ -47,38 +54,66 @@ def build(frame: Frame, rules: Sequence[Rule], given: Given) -> Model:
     return model
 
 
-def search(model: Model, seed: int, clock: Clock) -> Outcome:
-    """Restarts with more effort each time, since a search for a plan either succeeds early or is lost for long."""
-    if model.sat.has_objective():
-        return model.solve(seed, clock, shuffle=True, linearization_level=2)
+def search(model: Model, seed: int, clock: Clock, patient: bool = True, thorough: bool = True) -> Outcome:
+    """Restarts with more effort each time, since a search either succeeds early or is lost for long.
+
+    Unless `patient`, each style has one try at a first plan, in half of the time. Unless `thorough`, so it is with
+    cheaper plans.
+    """
+    styles, best = WITH_COSTS if model.sat.has_objective() else STYLES, Outcome(None, False)
+    first_clock = clock if patient else clock.within(clock.remaining / 2)
+    model.sat.clear_hints()
+    model.suggest(np.random.default_rng(seed % 2**31))
     for attempt in count():
-        style = STYLES[attempt % len(STYLES)]
-        model.sat.clear_hints()
-        if not attempt:
-            model.suggest(np.random.default_rng(seed % 2**31))
-        outcome = model.solve(seed + 1009 * attempt, clock, 3 * 2 ** (attempt // len(STYLES)), shuffle=True, **style)
-        if outcome.x is not None or outcome.settled or clock.stopped:
+        limit, goes_on = (first_clock, patient) if best.x is None else (clock, thorough)
+        if attempt and (limit.stopped or (attempt >= len(styles) and not goes_on)):
             break
-    return outcome
+        effort, style = 3 * 2 ** (attempt // len(styles)), styles[attempt % len(styles)]
+        outcome = model.solve(seed + 1009 * attempt, limit, effort, shuffle=True, **style)
+        if outcome.settled:
+            return outcome
+        if outcome.cost < best.cost:
+            best = outcome
+            model.resume()
+        elif best.x is None:
+            model.sat.clear_hints()
+    return best
 
 
-def plans(frame: Frame, rules: Sequence[Rule], given: Given, seed: int, time_limit: float | None) -> Iterator[Ints]:
-    """Different plans, until there are no more. The time limit is for each."""
-    model = build(frame, rules, given)
-    for number in count():
-        outcome = search(model, seed + number, Clock().within(time_limit))
-        if outcome.impossible and number:
-            return
-        if outcome.impossible:
-            raise explain(frame, rules, given, Clock().within(time_limit))
-        if outcome.x is None:
-            raise SolverError(f"No plan was found in {time_limit:g} s, nor ruled out. Allow more time, or drop a rule.")
-        if any(rule.weight is None and rule.broken(frame, outcome.x[None]).any() for rule in rules):
-            raise SolverError("CP-SAT's plan breaks a rule, so it is withheld. Please report this, with the rule set.")
-        if model.sat.has_objective() and not outcome.settled:
-            logger.warning("The plan obeys the rules, but %g s did not prove it the cheapest.", time_limit)
-        yield outcome.x
-        model.exclude(outcome.x)
+def plans(
+    frame: Frame, rules: Sequence[Rule], given: Given, seed: int, time_limit: float | None, habits: Sequence[Rule] = ()
+) -> Iterator[Ints]:
+    """Different plans, until there are no more. The time limit is for each.
+
+    They keep all the habits while any such plan is found, then as many as they can, and at last any or none.
+    """
+    costs, made = [abs(rule.weight) for rule in rules if rule.weight], list[Ints]()
+    wished = [replace(habit, weight=HABIT_WEIGHT * max(costs, default=1)) for habit in habits]
+    clock = Clock().within(time_limit)
+    for extra in [habits, wished, []] if habits else [[]]:
+        model = build(frame, [*rules, *extra], given)
+        for x in made:
+            model.exclude(x)
+        while (outcome := search(model, seed + len(made), clock, not extra, bool(costs))).x is not None:
+            _check(outcome.x, frame, rules, habits)
+            if costs and not outcome.settled:
+                logger.warning("The plan obeys the rules, but %g s did not prove it the cheapest.", time_limit)
+            yield outcome.x
+            made.append(outcome.x)
+            model.exclude(outcome.x)
+            clock = Clock().within(time_limit)
+    if not outcome.impossible:
+        raise SolverError(f"No plan was found in {time_limit:g} s, nor ruled out. Allow more time, or drop a rule.")
+    if not made:
+        raise explain(frame, rules, given, Clock().within(time_limit))
+
+
+def _check(x: Ints, frame: Frame, rules: Sequence[Rule], habits: Sequence[Rule]) -> None:
+    if any(rule.weight is None and rule.broken(frame, x[None]).any() for rule in rules):
+        raise SolverError("CP-SAT's plan breaks a rule, so it is withheld. Please report this, with the rule set.")
+    if passed := [habit for habit in habits if habit.broken(frame, x[None]).any()]:
+        limits = counted(len(passed), "limit")
+        logger.warning('The plan passes %s that no example did, such as "%s".', limits, passed[0].words(frame))
 
 
 def explain(frame: Frame, rules: Sequence[Rule], given: Given, clock: Clock) -> NoPlanError:
