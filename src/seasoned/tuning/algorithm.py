@@ -42,7 +42,8 @@ class Algorithm:
         """Go on from the records that the journal holds, and add each new one to it."""
         self._journal = journal
         for saved in journal.values():
-            self.records.append(Record(saved["config"], *self.entries[saved["entry"]], Run(**saved["run"])))
+            instance, seed = self.entries[saved["entry"]]
+            self.records.append(Record(saved["config"], instance, seed, Run(**saved["run"])))
 
     def job(self, trial: Trial) -> Job:
         return self.runnable.job(self._call(trial))
