@@ -233,6 +233,10 @@ class Learning:
 def is_clear_win(comparison: Comparison | None) -> bool:
     if comparison is None or all(run.capped for run in comparison.playbook):
         return False
+    if all(run.capped for run in comparison.default) and all(
+        run.finished and not run.capped for run in comparison.playbook
+    ):
+        return True  # Only the plan has been seen to finish.
     # A default run that was stopped before the plan's ended does not show which is faster, so it counts as a tie.
     pairs = zip(comparison.default, comparison.playbook, strict=True)
     default = [replace(run, seconds=max(run.seconds, own.seconds)) if run.capped else run for run, own in pairs]
