@@ -4,6 +4,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from seasoned import storage
+from seasoned.errors import InputError
 
 LOADERS = {
     "playbook": "playbook.playbook:Playbook.load",
@@ -19,5 +20,12 @@ LOADERS = {
 
 
 def load(path: storage.PathLike) -> Any:
-    """Open anything that Seasoned has saved for you. It imports only what that kind needs."""
-    return resolve_name(f"seasoned.{LOADERS.get(storage.kind_of(path) or '', LOADERS['playbook'])}")(path)
+    """Open a file that Seasoned has saved, and return what it holds.
+
+    That is a playbook, a predictor, a policy, a heuristic, an estimator, rules, an interview, a search memory or a
+    selector. A file that is damaged or has a newer format is refused with an `InputError`. No code in it is run.
+    """
+    if (kind := storage.kind_of(path)) == "checkpoint":
+        raise InputError(f"{path}: this is the checkpoint of a training that was stopped. Run that again to go on.")
+    # What is wrong with a file of no known kind, any loader will say.
+    return resolve_name(f"seasoned.{LOADERS.get(kind or '', LOADERS['playbook'])}")(path)

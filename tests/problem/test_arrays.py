@@ -2,9 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import scipy.sparse
 from hypothesis import given
 from witnesses import dense, is_feasible, problem_of, random_problem, seeds
 
+import seasoned
 from seasoned.problem import SparseRows, sparse
 from seasoned.problem.blocks import Indicators, Products, QuadraticRows, SemiContinuous, Sos
 from seasoned.problem.check import first_violation
@@ -61,3 +63,28 @@ def test_a_problem_takes_lists_and_refuses_a_wrong_length():
     assert replace(problem, cost=[2, 3]).objective(np.ones(2)) == 5
     with pytest.raises(ValueError, match="upper has 3 entries"):
         replace(problem, upper=[1, 1, 1])
+
+
+@pytest.mark.parametrize("form", [list, np.array, scipy.sparse.csc_matrix, scipy.sparse.coo_array])
+def test_a_problem_takes_any_matrix_and_one_value_for_all(form):
+    limits = {"lower": 0, "upper": np.inf, "row_lower": -np.inf, "row_upper": [11, 2]}
+    problem = seasoned.Problem(cost=[4, 7], matrix=form([[3, 5], [0, 1]]), integer=True, maximize=True, **limits)
+    assert seasoned.solve(problem).values == {"x0": 2, "x1": 1}
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"column_names": ["x", "y", "x"]}, "two columns are called x"),
+        ({"cost": [1, np.nan, 1]}, "column x1 holds"),
+        ({"upper": [1, 1, np.nan]}, "column x2 holds"),
+        ({"matrix": [[1, 1, 1], [1e25, 0, 0]]}, "row r1 holds"),
+        ({"offset": np.inf}, "the objective holds"),
+        ({"matrix": SparseRows(np.array([0, 0, 1]), np.array([3], np.int32), ONE, 3)}, "outside its columns"),
+        ({"cost": np.ones((3, 1))}, "cost does not fit"),
+    ],
+)
+def test_an_unsound_problem_reaches_no_solver_and_no_file(change, cause, tmp_path):
+    for use in (seasoned.solve, lambda problem: seasoned.write_model(problem, tmp_path / "a.mps")):
+        with pytest.raises(seasoned.InputError, match=cause):
+            use(replace(problem_of([1, 1, 1], np.ones((2, 3))), **change))

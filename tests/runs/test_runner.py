@@ -1,3 +1,4 @@
+import logging
 import math
 import os
 import signal
@@ -92,3 +93,10 @@ def test_a_worker_that_dies_idle_takes_its_children_along_and_harms_no_job():
         os.waitid(os.P_PID, worker, os.WEXITED | os.WNOWAIT)
         assert outcomes(runner, root=Job(math.sqrt, (4,), 30))["root"].value == 2
         assert wait_until(lambda: not is_running(child), 10)
+
+
+def test_the_user_hears_once_that_workers_are_compiling(caplog, monkeypatch):
+    monkeypatch.setattr(logger := logging.getLogger("seasoned.compiling"), "disabled", False)
+    with Runner(1) as runner:
+        outcomes(runner, **{name: Job(logger.warning, ("Compiling, here",), 30) for name in ("one", "other")})
+    assert caplog.messages == ["Compiling, here"]

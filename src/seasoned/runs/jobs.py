@@ -9,17 +9,23 @@ from typing import Any, Literal
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """A call of an importable function. Its process is killed after `timeout` seconds."""
+    """A call of an importable `function` with these `arguments`. Its process is killed after `timeout` seconds.
+
+    With a `key`, the outcome is journalled, and the job is not run a second time. `lasting` says that its first
+    argument never changes and comes with many jobs, so that a cluster can keep a copy.
+    """
 
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
     timeout: float
-    key: str | None = None  # With a key, the outcome is journalled, and the job is not run a second time.
-    lasting: bool = False  # Its first argument never changes and comes with many jobs, so a cluster keeps a copy.
+    key: str | None = None
+    lasting: bool = False
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """What came of a job: its `status` and wall `seconds`, with its `value` if it is done, or else an `error` text."""
+
     status: Literal["done", "error", "timeout", "crash"]
     seconds: float
     value: Any = None

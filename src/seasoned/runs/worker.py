@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fcntl
+import logging
 import os
 import pickle
 import signal
@@ -12,6 +13,7 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
+from functools import cache
 from multiprocessing.connection import Connection, Pipe
 
 from seasoned.errors import SeasonedError
@@ -20,6 +22,7 @@ from seasoned.runs.jobs import Job, Outcome
 # A job gets one core, so that jobs side by side do not disturb each other's times.
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 LONGEST_WAIT = 2e6  # The system counts a timeout in 31 bits of milliseconds. A longer one is none.
+PASSED_ON = logging.getLogger("seasoned.compiling")  # What a job says there, the user hears from the parent.
 
 
 class Worker:
@@ -51,11 +54,13 @@ class Worker:
         started = time.monotonic()
         try:
             self._connection.send((job.function, job.arguments))
-            if self._connection.poll(job.timeout if job.timeout < LONGEST_WAIT else None):
-                outcome = self._connection.recv()
-                self._errors.seek(0)  # Or a chatty job would fill the disk in the course of a long run.
-                self._errors.truncate()
-                return outcome
+            deadline = time.monotonic() + job.timeout
+            while self._connection.poll(max(deadline - time.monotonic(), 0) if job.timeout < LONGEST_WAIT else None):
+                if isinstance(message := self._connection.recv(), Outcome):
+                    self._errors.seek(0)  # Or a chatty job would fill the disk in the course of a long run.
+                    self._errors.truncate()
+                    return message
+                _say_once(message)
         except (EOFError, OSError):
             self.kill()
             return Outcome("crash", time.monotonic() - started, error=self._last_words())
@@ -85,11 +90,32 @@ class Worker:
         return ": ".join([f"its process died ({signal.strsignal(-code) if code < 0 else f'exit code {code}'})", *said])
 
 
+@cache
+def _say_once(line: str) -> None:
+    PASSED_ON.warning("%s", line)
+
+
+class _Parent(logging.Handler):
+    """The child's end. Any thread of a job may log, so messages take turns."""
+
+    def __init__(self, connection: Connection) -> None:
+        super().__init__()
+        self._connection, self._turn = connection, threading.Lock()
+
+    def send(self, message: Outcome | str) -> None:
+        with self._turn:
+            self._connection.send(message)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.send(record.getMessage())
+
+
 def serve() -> None:
     """The child's loop."""
     connection, lifeline = Connection(int(sys.argv[1])), int(sys.argv[2])
     os.set_inheritable(connection.fileno(), False)  # Or a job's own child would hide our death from the parent.
     _die_with_parent(lifeline)
+    PASSED_ON.addHandler(parent := _Parent(connection))
     while True:
         message = connection.recv_bytes()
         started = time.monotonic()
@@ -97,10 +123,10 @@ def serve() -> None:
             function, arguments = pickle.loads(message)
             started = time.monotonic()
             value = function(*arguments)
-            connection.send(Outcome("done", time.monotonic() - started, value))
+            parent.send(Outcome("done", time.monotonic() - started, value))
         except Exception as error:
             text = str(error) if isinstance(error, SeasonedError) else f"{type(error).__name__}: {error}"
-            connection.send(Outcome("error", time.monotonic() - started, error=text))
+            parent.send(Outcome("error", time.monotonic() - started, error=text))
 
 
 def _die_with_parent(lifeline: int) -> None:

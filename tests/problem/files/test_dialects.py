@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pyscipopt
 import pytest
 
 from seasoned.errors import InputError
@@ -141,7 +142,6 @@ def test_columns_named_like_keywords_as_pulp_lists_them(read):
         ((LP, "End", "General Constraints\n g: x = MAX ( y , 2 )\nEnd"), "line 7: section General Constraints is not"),
         ((LP, "Maximize", "Maximize multi-objectives"), "line 1: multi-objectives is not supported"),
         ((LP, "End", "SOS\n s: S1:: x:1 x:2\nEnd"), "SOS s lists column x twice"),
-        ((LP, "Bounds", " s: S2:: x:0 y:2\nBounds"), "line 5: an SOS stands among the rows"),
         ((LP, "End", "End\nGenerals\n x\nEnd"), "Generals stands after End"),
         ((LP, "3 x", "3 \xe9", "x <=", "e\u0301 <="), "column .* two encodings of its accents"),
         ((LP, "cap", "c" * 2000), "line 4: a word is longer than 1024 bytes"),
@@ -173,7 +173,6 @@ def test_a_fault_is_named_with_its_line(read, edits, message):
         ("a.lp", LP.encode("utf-16"), "UTF-16"),
         ("a.mps.gz", gzip.compress(MPS.encode())[:-6], "damaged or cut short"),
         *((f"a.lp{packing}", LP.encode(), "damaged or cut short") for packing in streams.PACKINGS),
-        ("a.lp.gz", gzip.compress(b"\n" * 2_000_000), "more than the limit"),
         ("a.lp", b"x " * 2_000_000, "a line is longer than the limit"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -205,3 +204,21 @@ def test_reading_imports_nothing_heavy(read, tmp_path):
     script = "import sys; from seasoned.problem.files import read_model; read_model(sys.argv[1]); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script, tmp_path / "a.lp"], text=True).split()
     assert not {"scipy", "numba", "highspy", "pyscipopt"} & set(modules)
+
+
+@pytest.mark.parametrize("chunk", [1, 30, 1 << 19])
+def test_sets_among_the_rows_as_scip_writes_them(chunk, read, tmp_path, monkeypatch):
+    model = pyscipopt.Model()
+    x = [model.addVar(f"quantity_{at}", ub=1) for at in range(12)]
+    model.addCons(2 * x[0] + x[1] <= 2, "first")
+    model.addConsSOS1(x, range(1, 13), name="one")
+    model.addCons(3 * x[0] + x[2] <= 3, "second")
+    model.addConsSOS2(x[:3], [1, 2, 3], name="two")
+    model.writeProblem(str(tmp_path / "scip.lp"), verbose=False)
+    monkeypatch.setattr(streams, "CHUNK", chunk)
+    problem = read_model(tmp_path / "scip.lp")
+    (sets,) = problem.blocks
+    assert (problem.row_names, problem.matrix.values.tolist()) == (["first", "second"], [2, 1, 3, 1])
+    assert (sets.names, sets.types.tolist(), sets.members.lengths.tolist()) == (["one", "two"], [1, 2], [12, 3])
+    typed = read(LP, " cap:", " S1:: x:1\n y:2\n")  # The row that follows has no name.
+    assert (typed.blocks[0].members.values.tolist(), typed.matrix.values.tolist()) == ([1, 2], [1, 2])

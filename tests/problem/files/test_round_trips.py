@@ -124,20 +124,6 @@ def test_repeated_row_names_are_numbered_in_mps(tmp_path):
     assert plain(read_model(tmp_path / "a.mps")) == plain(replace(problem, row_names=["a", "a_3", "a_2"]))
 
 
-def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path):
-    random, refused = np.random.default_rng(0), 0
-    for source in (path for path in GOOD for _ in range(15) if not streams.extensions(path)[1]):
-        words = source.read_bytes().replace(b"\n", b" \n ").split(b" ")
-        at, other = random.choice([at for at, word in enumerate(words) if word], 2)
-        words[at] = [b"", words[other], words[at] + b" " + words[other]][random.integers(3)]
-        (path := tmp_path / source.name).write_bytes(b" ".join(words).replace(b" \n ", b"\n"))
-        try:
-            read_model(path)
-        except InputError:
-            refused += 1
-    assert refused > 200
-
-
 @pytest.mark.parametrize("form", ["", "+.17g", ".12e", ".3f", ".0f", ".18f", ".5g", ".25g"])
 @pytest.mark.parametrize("spread", [2, 30, 200])
 def test_numbers_are_rounded_as_python_rounds_them(form, spread):

@@ -1,8 +1,10 @@
 import csv
 import json
+import subprocess
 
 import highspy
 import numpy as np
+import pulp
 import pyscipopt
 import pytest
 
@@ -117,3 +119,10 @@ def test_a_bad_start_is_refused(name, text, message, tmp_path):
 def test_a_bad_place_is_refused_early(name, message, tmp_path):
     with pytest.raises(InputError, match=message):
         check_solution_path(tmp_path / name)
+
+
+def test_we_read_what_cbc_writes(tmp_path):
+    (tmp_path / "a.lp").write_text(MODEL)
+    cbc = pulp.apis.coin_api.pulp_cbc_path
+    subprocess.run([cbc, "a.lp", "solve", "solution", "a.sol"], cwd=tmp_path, check=True, capture_output=True)
+    assert {"z": 0} | read_solution(tmp_path / "a.sol") == BEST

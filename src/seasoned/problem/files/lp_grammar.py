@@ -96,9 +96,7 @@ class Grammar:
         return _SPELLING.get(kind) or f"{value:g}"
 
     def _rows(self, tokens: Tokens, *, final: bool) -> Tokens:
-        tokens = tokens.folded()
-        for at in tokens.where(SET):
-            raise FormatError(tokens.lines[at], "an SOS stands among the rows", "Move it to a section headed SOS")
+        tokens = self._without_sets(tokens.folded(), final=final)
         kinds = np.concatenate([tokens.kinds, np.full(3, EDGE, np.uint8)])  # Also what index -1 finds.
         senses = tokens.where(SENSE)
         # In `2 <= 3 x <= 5` the first sense opens the row, though a number follows it as it does the last.
@@ -121,6 +119,28 @@ class Grammar:
             cause = f"the row that starts with {self._spelled(tokens, stop)} does not end in <=, >= or = and a number"
             raise FormatError(tokens.lines[stop], cause)
         return tokens[stop:]
+
+    def _without_sets(self, tokens: Tokens, *, final: bool) -> Tokens:
+        """Record the sets that SCIP writes among the rows. One that the next chunk may continue is left."""
+        places: list[int] = []
+        for at in tokens.where(SET).tolist():
+            end = at + 1
+            while self._is_member(tokens, end):
+                end += 2
+            if final or end + 2 < len(tokens):
+                places += range(at - int(at > 0 and tokens.kinds[at - 1] == LABEL), end)
+        if places:
+            self._sets(tokens[places])
+        return tokens.without(np.array(places))
+
+    def _is_member(self, tokens: Tokens, at: int) -> bool:
+        """Whether the `x: 2` here is a column and its weight, and not a row's name and first coefficient."""
+        kinds, lines = tokens.kinds[at : at + 3], tokens.lines
+        if len(kinds) < 2 or kinds[0] != LABEL or not _numeric(kinds)[1]:
+            return False
+        if len(kinds) < 3 or kinds[2] in (LABEL, SET) or lines[at] == lines[at - 1]:
+            return True
+        return lines[at + 2] > lines[at + 1] and self.draft.columns.find(self.labels[[int(tokens.values[at])]])[0] >= 0
 
     def _whole_rows(self, tokens: Tokens, ends: Ints, opening: Ints) -> None:
         kinds, values, first_row = tokens.kinds, tokens.values, len(self.limits)

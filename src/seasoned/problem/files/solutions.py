@@ -50,9 +50,9 @@ def check_solution_path(path: PathLike) -> None:
 
 
 def write_solution(result: Result, path: PathLike, file: PathLike | None = None) -> None:
-    """Write a result in the format of the extension. `file` is the model's name, which JSON records.
+    """Write a `Result` to `path`, in the format of its extension: .sol, .json or .csv.
 
-    A .sol or CSV file lists every column, so that it is a whole start.
+    A .sol or CSV file lists every column, so that it is a whole start. `file` is the model's name, which JSON records.
     """
     check_solution_path(path)
     if _format(path) == ".json":
@@ -88,7 +88,7 @@ def read_solution(path: PathLike) -> dict[str, float]:
         for line, name, given in parse(decoded(b"".join(chunks(path))).replace("\r", "")):
             if not name:
                 raise FormatError(line, "a value has no name", "Give its column's name, or remove it")
-            value = _number(str(given))
+            value = given if isinstance(given, float) else _number(str(given))
             if not math.isfinite(value):
                 cause = f"the value of {shown(name.encode(errors='replace'))} is not a finite number"
                 raise FormatError(line, f"{cause}: {shown(str(given).encode(errors='replace'))}", "Write it as 2.5")
@@ -107,7 +107,10 @@ def _format(path: PathLike) -> str:
 
 
 def _number(text: str) -> float:
-    return number(text.replace("\N{MINUS SIGN}", "-").strip().encode(errors="replace"))
+    try:
+        return float(text.replace("_", "?"))
+    except ValueError:
+        return number(text.replace("\N{MINUS SIGN}", "-").strip().encode(errors="replace"))
 
 
 def _json_entries(text: str) -> Iterator[Entry]:

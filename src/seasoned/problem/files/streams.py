@@ -140,7 +140,7 @@ def _unpacked(file: Any, packing: str, formats: Sequence[str], stack: ExitStack)
             named = (name for name in archive.namelist() if extensions(name, formats)[0])
             members = [name for name in named if Path(name).name[0] != "."]
             if len(members) != 1:
-                raise FormatError(0, f"the archive holds {len(members)} model files, not one", "Unpack it")
+                raise FormatError(0, f"it holds {len(members)} {' or '.join(formats)} files, not one", "Unpack it")
             return stack.enter_context(io.BufferedReader(open_member(archive, members[0])))  # type: ignore[type-var]
         except (RuntimeError, ValueError) as error:  # A password, another method, or a damaged name.
             raise FormatError(0, f"the archive cannot be opened ({error})", "Unpack it") from None

@@ -58,7 +58,9 @@ class Text:
         lengths = self.lengths.take(which) if lengths is None else lengths
         width = -(-int(lengths.max(initial=1)) // 8) * 8
         if width > MAX_WORD:
-            raise FormatError(self.line_of(which[lengths.argmax()]), f"a word is longer than {MAX_WORD} bytes")
+            raise FormatError(
+                self.line_of(which[lengths.argmax()]), f"a word is longer than {MAX_WORD} bytes", "Shorten it"
+            )
         limbs = self.windows(self.starts.take(which), width)
         limbs &= masks(width).take(lengths, axis=0).ravel()
         return limbs.view(f"S{width}")
@@ -79,7 +81,7 @@ def masks(width: int, *, right: bool = False) -> NDArray[np.uint64]:
 def as_words(texts: Sequence[bytes]) -> Words:
     width = max(map(len, texts), default=1)
     if width > MAX_WORD:
-        raise FormatError(0, f"the name {shown(max(texts, key=len))} is longer than {MAX_WORD} bytes")
+        raise FormatError(0, f"the name {shown(max(texts, key=len))} is longer than {MAX_WORD} bytes", "Shorten it")
     return np.array(texts, f"S{-(-width // 8) * 8 or 8}")
 
 
