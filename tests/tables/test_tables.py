@@ -33,6 +33,7 @@ def saved(tmp_path):
         "Casting trials, 2026\n\n" + SEMICOLONS.replace("1200", "1.200").replace("1234,5", "1.234,5"),
         "Title,,\nExported,today,\n,,\n" + CLEAN.replace("\nsand,-", "\n,,\nsand,-") + "Total,1255.75,1224\n",
         CLEAN.replace("runs\n", "runs\n,(°C),count\n") + "\nSource: our own lab\n",
+        CLEAN.replace("runs\n", "runs\n,-,-\n") + "-----\n",
         CLEAN.replace("-3.25", "(3.25)").replace("1200", '"1,200"').replace(",", ", ", 2),
         CLEAN.replace("-", "\u2212").replace("1234.5", "1\u202f234.5").replace("\n", ",\n"),
         "mould,heat,runs\nsteel,20.5 C,$1200\nsand,-3.25 C,$7\nsand,1234.5 C,$15\nbéton,4 C,$2\n",

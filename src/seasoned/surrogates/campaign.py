@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 
 from seasoned.errors import InputError
 from seasoned.problem import Floats, Mask
@@ -75,8 +76,7 @@ class Campaign:
             self._read()
 
     def is_new(self, points: Floats) -> Mask:
-        differences = np.abs(self.space.unit(points)[:, None] - self.space.unit(self.points))
-        return (differences.max(axis=2) > 1e-6).all(axis=1)
+        return KDTree(self.space.unit(self.points)).query(self.space.unit(points), p=np.inf)[0] > 1e-6
 
     def finding(self, status: str, place: int | None, objective: float | None) -> Finding:
         if place is None:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
+from scipy.spatial import KDTree
 from scipy.stats import qmc
 
 from seasoned.errors import InputError
@@ -59,14 +59,19 @@ def spread_points(space: Space, count: int, rng: np.random.Generator) -> Floats:
     if len(points) == count:
         return points
     pool = feasible_points(space, min(POOL * count, 5 * count + 3000), rng)
-    unit, chosen = space.unit(pool), list[int]()
-    gaps = cdist(unit, space.unit(points)).min(axis=1, initial=np.inf)
-    while len(points) + len(chosen) < count and gaps.any():
+    # Each point gets the number of the first that equals it, so that none is taken twice.
+    both = np.vstack([points, pool])
+    _, places, kinds = np.unique(both, axis=0, return_index=True, return_inverse=True)
+    firsts = places[kinds]
+    unit, taken, batch = space.unit(both), np.arange(len(both)) < len(points), 1 + count // 100
+    chosen = list(range(len(points)))
+    while len(chosen) < count and len(free := np.flatnonzero(~taken[firsts])):
         # The farthest of a few, since the farthest of all would always be a corner.
-        some = rng.permutation(np.flatnonzero(gaps))[: POOL // 3]
-        chosen.append(some[gaps[some].argmax()])
-        gaps = np.minimum(gaps, np.linalg.norm(unit - unit[chosen[-1]], axis=1))
-    return np.vstack([points, pool[chosen]])
+        some = np.resize(rng.permutation(free), (min(batch, count - len(chosen)), POOL // 3))
+        gaps = KDTree(unit[chosen]).query(unit[some])[0]
+        new = np.unique(firsts[some[np.arange(len(some)), gaps.argmax(axis=1)]])
+        chosen, taken[new] = [*chosen, *new], True
+    return both[chosen]
 
 
 def feasible_points(space: Space, count: int, rng: np.random.Generator) -> Floats:

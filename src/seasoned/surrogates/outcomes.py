@@ -90,14 +90,15 @@ class Fit:
     def extreme(self, x: Floats, side: int, chance: float) -> float:
         """The same limit on the truth, for a point that was chosen by optimizing the predictor.
 
-        Such a point lies where the predictor errs in its favour. So the limit starts from the folds' models, which the
-        optimizer has not seen, and adds their disagreement to the margin.
+        Such a point lies where the predictor errs in its favour, and the folds' models, which the optimizer has not
+        seen, tend to err the other way. So the limit starts from the farther, and adds the folds' disagreement.
         """
         spread, scores = self._calibration
         votes = np.concatenate([self._at(model, x[None]) for model, _ in self.folds()])
         size = max(spread(self.space.labelled(x[None]))[0], spread.constant)
         margin = size * conformal_quantile(side * scores, chance)
-        return float(votes.mean() + side * (margin + DOUBT * votes.std()))
+        farther = max(side * votes.mean(), side * self._at(self.predictor, x[None])[0])
+        return float(side * (farther + margin + DOUBT * votes.std()))
 
     def _at(self, model: Predictor, points: Floats) -> Floats:
         return model.predict(self.space.labelled(points))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -70,12 +71,13 @@ def with_categories(table: pd.DataFrame, categorical: Collection[str] = ()) -> p
 
 
 def _as_categories(column: pd.Series) -> pd.Categorical:
-    counts, commonest = column.astype(object).value_counts(), dict[str, Any]()
-    counts = counts.loc[np.array([not NO_VALUE.fullmatch(str(each)) for each in counts.index], bool)]
-    plain = (each if isinstance(each, int | float) else str(each) for each in counts.index.tolist())
-    labels = [commonest.setdefault(folded(each).rstrip("."), each) for each in plain]
-    spelled = dict(zip(counts.index, labels, strict=True))
-    return pd.Categorical([spelled.get(each) for each in column.astype(object)], sorted(set(labels), key=folded))
+    counts, commonest = Counter(column.dropna().astype(object)), dict[str, Any]()
+    spelled = {}
+    for each, _ in counts.most_common():
+        if not NO_VALUE.fullmatch(str(each)):
+            plain = each if isinstance(each, int | float) else str(each)
+            spelled[each] = commonest.setdefault(folded(plain).rstrip("."), plain)
+    return pd.Categorical([spelled.get(each) for each in column.astype(object)], sorted(commonest.values(), key=folded))
 
 
 def assign(

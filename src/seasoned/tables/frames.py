@@ -134,7 +134,7 @@ def _words(cells: Any, verbatim: bool) -> Any:
 
     if not verbatim and {cell.lower() for cell in set(cells)} <= {"true", "false"}:
         return np.array([cell.lower() == "true" for cell in cells], bool)
-    return pd.array(np.where(cells == "", None, cells), "str")
+    return pd.Series(np.where(cells == "", None, cells), dtype="str").array
 
 
 def _readings(

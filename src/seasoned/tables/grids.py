@@ -112,8 +112,9 @@ def _text(path: str, content: bytes) -> Grid:
     text = re.sub(rf"'(?<![^\n\"{re.escape(separator)}]')(?={FORMULA_START})", "", text)
     _check_size(path, text.count(separator))
     # A quote that is left open swallows all later rows without a word, and so also this last one.
-    *rows, end = csv.reader(io.StringIO(text + "\n\0", newline=""), delimiter=separator, skipinitialspace=True)
-    if end != ["\0"]:
+    reader = csv.reader(io.StringIO(text + "\n\0", newline=""), delimiter=separator, skipinitialspace=True)
+    *rows, end = map(tuple, reader)  # The garbage collector would walk a million lists again and again.
+    if end != ("\0",):
         raise InputError(f"{path}, cell {address(len(rows), len(end) - 1)}: a quote is never closed. Close it.")
     if (width := max(map(len, rows), default=0)) > MAX_COLUMNS:
         raise InputError(f"{path}: has more than {MAX_COLUMNS:,} columns. Pass fewer.")

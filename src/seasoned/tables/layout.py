@@ -23,6 +23,7 @@ STATISTIC = re.compile(
 )
 NAMES_TOO = ("max", "min", "sd", "std", "count")
 TOTAL = re.compile(r"\b((sub-?)?totals?|sum|(zwischen)?summe|gesamt)\b", re.IGNORECASE)
+NOTE = re.compile(r" |^\W{3,}$")  # A sentence, or a ruled line.
 NO_NAME = re.compile(r"|-|[(\[].*[)\]]")
 UNIT = re.compile(
     rf"{NO_NAME.pattern}|.{{1,3}}|\S*[/%°²³^$€£]\S*|in \S+|(day|hour|week|month|year|second|minute|tonne|unit)s?|count",
@@ -133,7 +134,7 @@ def _footer(cells: NDArray[np.object_], rows: NDArray[np.intp]) -> NDArray[np.in
 def _is_footer(row: NDArray[np.object_], above: NDArray[np.object_]) -> bool:
     """A word that earlier rows hold too, as a rating of Average may be, is data."""
     words = [cell for cell in row if cell]
-    is_note = len(row) > 2 and len(words) == 1 and " " in words[0] and not is_number(words[0])
+    is_note = len(row) > 2 and len(words) == 1 and bool(NOTE.search(words[0])) and not is_number(words[0])
     is_summary = (SUMMARY.fullmatch(words[0]) or STATISTIC.fullmatch(words[0])) and words[0] not in above
     return is_note or bool(is_summary and len(words) > 1 and all(map(is_number, words[1:])))
 
@@ -141,11 +142,13 @@ def _is_footer(row: NDArray[np.object_], above: NDArray[np.object_]) -> bool:
 def _is_second_header(row: NDArray[np.object_], below: NDArray[np.object_]) -> bool:
     """Words above numbers. Above words it has brackets, or, if more numbers are named, what those do not repeat."""
     numeric = np.array(list(map(is_number, below[0])), bool)
+    if not numeric.any() or any(map(is_number, row)):
+        return False
     words = sum(read_number(cell, ".") is None for cell in row[numeric])  # A mark such as n/a is no word.
     labels = [column for column in np.flatnonzero(~numeric) if not NO_NAME.fullmatch(row[column])]
-    if not words or any(map(is_number, row)):
-        return False
-    return not labels or (len(set(row[numeric])) > 1 < words and not (below[:, labels] == row[labels]).any())
+    if not labels:
+        return words > 0 or set(row) <= {"", "-"}
+    return words > 1 and len(set(row[numeric])) > 1 and not (below[:, labels] == row[labels]).any()
 
 
 def _is_units(row: NDArray[np.object_]) -> bool:
