@@ -59,7 +59,8 @@ class Family(ABC):
         self._require(entries <= MOST_ENTRIES, message)
 
     def _check_number(self, label: str, value: Any, whole: bool, least: float, most: float) -> None:
+        numeric = isinstance(value, Integral if whole else Real)
         self._require(
-            isinstance(value, Integral if whole else Real) and least <= value <= most,
+            numeric and least <= value <= most,
             f"{label} is {value!r}. Give a {'whole ' * whole}number from {least:,} to {most:,}.",
         )
