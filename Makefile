@@ -37,6 +37,8 @@ test-lowest: build/lowest.txt
 test-newest:
 	rm -rf build/newest
 	$(MAKE) pytest VENV=build/newest PINS=/dev/null
+	build/newest/bin/python -m pip install --quiet --upgrade pulp
+	build/newest/bin/pytest tests/plugins/test_pulp_versions.py tests/examples/test_data_centre.py
 
 build/lowest.txt: pyproject.toml
 	mkdir -p build

@@ -11,13 +11,20 @@ from typing import Any, Self
 
 import pulp
 
-from seasoned.modellers.readers.pulp import link
+from seasoned.modellers.readers.pulp import PULP_4, link
 from seasoned.playbook.playbook import Playbook, as_playbook
 from seasoned.plugins.calls import solve_with
 from seasoned.problem import Result
 from seasoned.storage import PathLike
 
 NUMBER = re.compile(r"[\d.][\d.e+-]*")
+ENDINGS = {  # In the words of PuLP 4.
+    "optimal": "Optimal",
+    "feasible": "TimeLimit",
+    "infeasible": "Infeasible",
+    "unbounded": "Unbounded",
+    "unknown": "NotSolved",
+}
 
 
 class PulpSolver(pulp.LpSolver):
@@ -40,7 +47,8 @@ class PulpSolver(pulp.LpSolver):
     def copy(self) -> Self:
         return copy.copy(self)
 
-    def actualSolve(self, model: Any, **more: Any) -> int:
+    def actualSolve(self, model: Any, **more: Any) -> Any:
+        started = pulp.apis.core.clocks() if PULP_4 else None
         linked = link(model)
         problem = linked.problem if self.mip else replace(linked.problem, integer=linked.problem.integer & False)
         named = {"playbook": self.playbook, "timeLimit": self.timeLimit, **self.optionsDict, **more}
@@ -51,9 +59,12 @@ class PulpSolver(pulp.LpSolver):
         linked.load(self.result)
         if self.result.interrupted:
             raise KeyboardInterrupt
-        return model.status
+        if not PULP_4:
+            return model.status
+        status, found = pulp.LpSolveStatus[ENDINGS[self.result.status]], self.result.x is not None
+        return self.buildStats(model, status, found, start=started, best_bound=self.result.bound)
 
-    def actualResolve(self, model: Any, **more: Any) -> int:
+    def actualResolve(self, model: Any, **more: Any) -> Any:
         return self.actualSolve(model, **more)
 
 
