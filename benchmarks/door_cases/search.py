@@ -29,14 +29,15 @@ def policies() -> list[search.Policy]:
     return [getattr(search, kind).fit(samples(kind)) for kind in (KINDS[0], *KINDS[3:])]
 
 
-@door("search.collect and fit, seven kinds of policy", "models", 2, 4)
+@door("search.Trained.fit, seven kinds of policy", "models", 2, 4)
 def fit(size: int, folder: Path) -> Call:
     return lambda: [getattr(search, kind).fit(samples(kind) * (size // 2)) for kind in KINDS]
 
 
-@door("search.LinearBranching.train, a budget of 0.5 s")
+@door("search.Trained.train and collect, a budget of 0.5 s")
 def train(size: int, folder: Path) -> Call:
-    return lambda: search.LinearBranching.train([PAST.instance(day) for day in range(20)], 0.5, settings=LEAN)
+    past = [PAST.instance(day) for day in range(20)]
+    return lambda: search.LinearBranching.train(past, 0.5, settings=LEAN)
 
 
 @door("search.optimize, five policies for 30 nodes", "bids", 100, 200, "the LPs grow")
