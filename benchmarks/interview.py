@@ -1,6 +1,6 @@
 """Rules by asking: the tables of docs/interview.md.
 
-    python benchmarks/interview.py [proved] [guessed] [fallible] [peer]
+    python benchmarks/interview.py [proved] [guessed] [fallible] [foreign] [peer]
 
 The last needs PyConA, from peers.txt, on PYTHONPATH.
 """
@@ -8,9 +8,12 @@ The last needs PyConA, from peers.txt, on PYTHONPATH.
 import json
 import sys
 import time
+from collections import Counter
+from functools import partial
 
 import numpy as np
 from interview_cases import CASES, Case
+from interview_foreign import verdict
 
 from seasoned.acquisition import interview
 
@@ -60,6 +63,12 @@ def fallible() -> None:
         report(name, runs, infallible=run(case)["questions"])
 
 
+def foreign() -> None:
+    for checks in (0, None):
+        ends, questions = zip(*(verdict(seed, partial(interview, checks=checks)) for seed in range(100)), strict=True)
+        print(json.dumps({"checks": checks, **Counter(ends), "mean questions": np.mean(questions)}), flush=True)
+
+
 def peer() -> None:
     import interview_peer
 
@@ -72,5 +81,5 @@ def peer() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["proved", "guessed", "fallible"]:
+    for part in sys.argv[1:] or ["proved", "guessed", "fallible", "foreign"]:
         globals()[part]()

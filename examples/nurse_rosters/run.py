@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import ward as wards
+from informed import informed_plan
 
 import seasoned
 from seasoned.tables import write_table
@@ -34,7 +35,7 @@ def spreadsheet(ward, roster, days):
 
 
 def learn_and_plan(ward, requests, past, seed, time_limit):
-    """Of the ward, Seasoned sees only the past rosters and the length of each shift."""
+    """Of the ward, Seasoned learns from only the past rosters and the length of each shift."""
     with tempfile.TemporaryDirectory() as folder:
         for period, roster in enumerate(past, -len(past)):
             days = dates(ward, period)
@@ -49,11 +50,18 @@ def learn_and_plan(ward, requests, past, seed, time_limit):
         f"[{draft.index[w.nurse]}, {draft.columns[w.day]}] {'==' if w.wanted else '!='} {labels[w.shift]}": w.weight
         for w in requests.wishes
     }
-    plans = [
-        rules.solve(draft, wishes=wishes, cautious=cautious, seed=seed, time_limit=time_limit)
-        for cautious in (True, False)
-    ]
-    return rules, *(plan.map(labels.index).to_numpy() for plan in plans)
+    demand = {
+        f"count([*, {draft.columns[day]}] == {labels[shift + 1]}) >= {least + 1}": 100
+        for (day, shift), wanted in np.ndenumerate(ward.demand)
+        for least in range(wanted)
+    }
+    ways = {
+        "Seasoned": {"wishes": wishes},
+        "Seasoned, told the demand": {"wishes": wishes | demand},
+        "Seasoned, cautious=False": {"wishes": wishes, "cautious": False},
+    }
+    plans = {way: rules.solve(draft, seed=seed, time_limit=time_limit, **options) for way, options in ways.items()}
+    return rules, {way: plan.map(labels.index).to_numpy() for way, plan in plans.items()}
 
 
 def best_copy(ward, requests, past):
@@ -104,23 +112,21 @@ def main():
         files = sorted(options.data.glob("Instance*.txt")) if options.data.is_dir() else [options.data]
         cases |= {file.stem: wards.read(file) for file in (files if options.full else files[:1])}
 
-    rows, faults = [], []
+    rows, faults, time_limit = [], [], 2 if options.quick else 10
     for name, (ward, requests) in cases.items():
         past = [ward.plan(ward.requests(rng), rng) for _ in range(PERIODS)]
-        rules, cautious, bold = learn_and_plan(ward, requests, past, options.seed, time_limit=10)
+        rules, plans = learn_and_plan(ward, requests, past, options.seed, time_limit)
         if not rows:
             print(rules, end="\n\n")
             if options.picture:
-                draw(ward, requests, cautious, options.picture)
-        for method, plan in {
-            "Seasoned": cautious,
-            "Seasoned, cautious=False": bold,
-            "Best past roster": best_copy(ward, requests, past),
-            "Planner who knows the rules": ward.plan(requests, rng),
-        }.items():
-            rows.append((name, method, len(ward.breaches(plan, requests)), ward.uncovered(plan), requests.missed(plan)))
-        faults += [f"{name}, {breach}" for breach in ward.breaches(cautious, requests)]
-        if ward.uncovered(cautious) and not any(map(ward.uncovered, past)):
+                draw(ward, requests, plans["Seasoned"], options.picture)
+        plans["Best past roster"] = best_copy(ward, requests, past)
+        plans["CP-SAT on the hidden model"] = informed_plan(ward, requests, ward.plan(requests, rng), time_limit)
+        for way, plan in plans.items():
+            rows.append((name, way, len(ward.breaches(plan, requests)), ward.uncovered(plan), requests.missed(plan)))
+        for way in ("Seasoned", "Seasoned, told the demand"):
+            faults += [f"{name}, {breach}" for breach in ward.breaches(plans[way], requests)]
+        if ward.uncovered(plans["Seasoned"]) and not any(map(ward.uncovered, past)):
             faults.append(f"{name}: cover, which every past roster met")
     table = pd.DataFrame(rows, columns=["Ward", "Plan", "Rules broken", "Shifts uncovered", "Wishes missed (weight)"])
     print(table.to_string(index=False))

@@ -193,7 +193,7 @@ def read(path: Path) -> tuple[Ward, Requests]:
     staff = {}
     for name, most, *limits in sections["STAFF"]:
         most = dict(part.split("=") for part in most.split("|"))
-        staff[f"Nurse {name}"] = Contract(tuple(int(most[kind]) for kind in shifts), *map(int, limits))
+        staff[name] = Contract(tuple(int(most[kind]) for kind in shifts), *map(int, limits))
     demand = np.zeros((int(sections["HORIZON"][0][0]), len(shifts)), int)
     for day, name, count, *_ in sections["COVER"]:
         demand[int(day), shift[name] - 1] = int(count)

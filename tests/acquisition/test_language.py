@@ -190,3 +190,12 @@ def test_any_statement_is_a_rule_or_is_refused(text):
         assert "comparison" in str(error) or "cell" in str(error)
     else:
         assert str(rules).startswith("  1. ")
+
+
+def test_a_count_of_a_row_or_a_column_can_be_stated():
+    rules = Rules(Frame((Array((2, 3), Span(0, 1), ticks=(("Ann", "Bo"), ("Mo", "Tu", "We"))),)), ())
+    found = rules.add("count([ann, *] == 1) >= 2", "Count([*,Tu] != 0) = 1").plans(99)
+    every = np.reshape(list(product((0, 1), repeat=6)), (-1, 2, 3))
+    assert sorted(x.tolist() for x in found) == [x.tolist() for x in every if x[0].sum() >= 2 and x[:, 1].sum() == 1]
+    with pytest.raises(InputError, match=r"counts no cells. Write it as count\(\[\*, Mo\]"):
+        rules.add("count([Cy, *] == 1) >= 2")

@@ -242,7 +242,9 @@ class Rules:
         limits: dict[str, Any] = {name: side for name, side in (("low", low), ("high", high)) if side is not KEEP}
         if refused := [name for name in limits if name not in rule.measure.sides]:
             raise InputError(f"Rule {number} has no {refused[0]} limit to move. Drop it, or give it a weight.")
-        if any(side is not None and not (isinstance(side, Integral) and abs(side) < 2**48) for side in limits.values()):
+        if any(
+            side is not None and not (isinstance(side, Integral) and abs(int(side)) < 2**48) for side in limits.values()
+        ):
             raise InputError(f"The limits of rule {number} count whole things. Give whole numbers of up to 14 digits.")
         span = replace(rule.span, **limits)
         if span.low is not None and span.high is not None and span.low > span.high:

@@ -95,7 +95,8 @@ class Bias:
             raise InputError("These languages are too large for so many values. Take fewer of either.")
         self.first, self.second = np.triu_indices(n, 1)
         self.shape = len(self.first), len(self.relations)
-        self.binary, self.size = self.shape[0] * self.shape[1], self.shape[0] * self.shape[1] + n * len(self.values)
+        self.binary = self.shape[0] * self.shape[1]
+        self.size = self.binary + n * len(self.values)
         if self.size > MOST_CANDIDATES:
             raise InputError(
                 f"That is over {MOST_CANDIDATES:,} possible rules. Take a smaller table, or fewer languages."
@@ -166,7 +167,7 @@ class Bias:
             barred = ~table(rule.measure, rule.span, self.domain, self.domain)
             for chosen, forbidden in ((i < j, barred), (i >= j, barred.T)):
                 relations = self._implied(forbidden)
-                exact = (self.breaks[:, relations].any(axis=1)[self.kind] == forbidden).all()
+                exact = (self.breaks[:, relations][self.kind].any(axis=-1) == forbidden).all()
                 if chosen.any() and ((i == j).any() or not exact):
                     return None
                 found.append((self.pair[i[chosen], j[chosen], None] * self.shape[1] + relations).ravel())

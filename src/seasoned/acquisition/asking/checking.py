@@ -62,8 +62,9 @@ def follow_up(talk: Dialogue, number: int) -> None:
 def _widen(talk: Dialogue) -> None:
     """The usual language leaves out what takes many questions to rule out, until an answer calls for it."""
     languages = talk.bias.languages
-    wider = ["offsets"] * (not _is_text(talk)) + ["combinations"] * (len(talk.bias.values) <= FEW_VALUES)
-    if set(USUAL) <= set(languages) and (missing := [language for language in wider if language not in languages]):
+    suits = {"offsets": not _is_text(talk), "combinations": len(talk.bias.values) <= FEW_VALUES}
+    missing = [language for language in suits if suits[language] and language not in languages]
+    if missing and set(USUAL) <= set(languages):
         with suppress(InputError):
             talk.use(Bias(talk.frame, (*languages, missing[0])))
             talk.setting = replace(talk.setting, languages=talk.bias.languages)

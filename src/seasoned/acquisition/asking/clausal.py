@@ -115,8 +115,9 @@ def verdict(rules: Rules, batches: Sequence[Batch]) -> Rules:
         notes += [_conflict(space, batch, number) for number in np.flatnonzero(~explained).tolist()]
     if notes:
         logger.warning("No rule explains %s. %s", counted(len(notes), "bad example"), notes[0])
-        more = [f"So it is with {len(notes) - MOST_NOTES} more bad examples."] * (len(notes) > MOST_NOTES)
-        return replace(rules, status="collapsed", notes=(*notes[:MOST_NOTES], *more))
+        if len(notes) > MOST_NOTES:
+            notes[MOST_NOTES:] = [f"So it is with {len(notes) - MOST_NOTES} more bad examples."]
+        return replace(rules, status="collapsed", notes=tuple(notes))
     if space is None or space.collapses or any(space.bias.express(rule) is None for rule in rules):
         return rules
     status = _convergence(space, 1)

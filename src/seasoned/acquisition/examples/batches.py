@@ -65,7 +65,7 @@ def read_batches(
     good, bad = gather(examples, sheet=sheet), gather([] if negatives is None else negatives, "bad example", sheet)
     if not good:
         raise InputError("There are no examples. Give at least one good one.")
-    form, values = recognise(good, layout, columns), None if values is None else list(values)
+    form = recognise(good, layout, columns)
     by_shape: dict[Any, tuple[list[Source], list[Source]]] = defaultdict(lambda: ([], []))
     for is_bad, sources in enumerate((good, bad)):
         for source in sources:
@@ -115,5 +115,5 @@ def _described(layout: Layout, frame: Frame) -> str:
         return "matches of {1} against {2}, in each {0}".format(*layout.columns)
     if layout.kind == "list":
         return f"a list that gives the {layout.columns[-1]} for each {listing(layout.columns[:-1])} ({size})"
-    margins = ["a header"] * layout.header + ["a column of labels"] * layout.labelled
+    margins = list(compress(["a header", "a column of labels"], [layout.header, layout.labelled]))
     return f"a grid of {size} cells with {listing(margins) or 'no labels'}"

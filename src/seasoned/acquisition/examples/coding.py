@@ -8,14 +8,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from seasoned.acquisition.examples.layouts import Index, Layout, Sheet, trimmed
+from seasoned.acquisition.examples.layouts import Index, Layout, Sheet
 from seasoned.acquisition.examples.recognising import recognise
 from seasoned.acquisition.examples.sources import OPEN, Source, as_text, natural
+from seasoned.acquisition.examples.trimming import trimmed
 from seasoned.acquisition.language.frame import Array, Frame
 from seasoned.acquisition.language.sequences import Minutes
 from seasoned.acquisition.language.spans import LARGEST, Flags, Ints, Span, listing
@@ -27,6 +29,7 @@ logger = logging.getLogger("seasoned")
 
 DASH = "-"  # Among numbers, it is an empty cell.
 RARE = 0.02
+MOST_VALUES = 1_000_000
 MOST_FRACTIONS = 12  # So many serve as labels, as 7.5 hours may.
 
 
@@ -58,7 +61,7 @@ def survey(sources: Sequence[Source], layout: Layout, values: Iterable[Any] | No
     sheets = [replace(layout.read(source), places={}) for source in sources]  # Places take room, and can be read again.
     sizes = [sum(part.size for part in sheet.parts.values()) for sheet in sheets]
     first = sheets[sizes.index(max(sizes) if layout.kind == "list" else Counter(sizes).most_common(1)[0][0])]
-    arrays, blanks, values = [], False, as_text(np.array(list(() if values is None else values), object)).tolist()
+    arrays, blanks, values = [], False, [] if values is None else list(map(as_text, _listed(values)))
     for name, part in first.parts.items():
         seen = _vocabulary([sheet.parts[name] for sheet in sheets if name in sheet.parts])
         words = Counter({token: n for token, n in seen.items() if token not in ("", OPEN) and whole(token) is None})
@@ -75,6 +78,12 @@ def survey(sources: Sequence[Source], layout: Layout, values: Iterable[Any] | No
         array = span_values([*tokens, *values], part.shape, name)
         arrays.append(replace(array, ticks=first.ticks, **_names(layout, first)))
     return replace(layout, blanks=blanks), Frame(tuple(arrays))
+
+
+def _listed(values: Iterable[Any]) -> list[Any]:
+    if not isinstance(values, Iterable) or len(listed := list(islice(values, MOST_VALUES + 1))) > MOST_VALUES:
+        raise InputError(f"The values are no list of up to {MOST_VALUES:,}. Give one such as range(1, 10), or none.")
+    return listed
 
 
 def _slips(seen: Counter[str], words: Counter[str], values: list[str]) -> Iterator[tuple[str, str]]:
@@ -96,7 +105,7 @@ def span_values(values: Iterable[Any], shape: tuple[int, ...], name: str = "") -
     """An array with these values. Whole numbers stand for themselves, and anything else is a label."""
     if isinstance(values, range) and values.step == 1 and values:
         return Array(shape, Span(values[0], values[-1]), name)
-    tokens = as_text(np.array(list(values), object)).tolist()
+    tokens = list(map(as_text, _listed(values)))
     if not tokens:
         raise InputError("There are no values for the cells. Give at least one.")
     numbers = [whole(token) if token else 0 for token in tokens]
@@ -108,7 +117,7 @@ def span_values(values: Iterable[Any], shape: tuple[int, ...], name: str = "") -
 
 def minutes_of(hours: Mapping[Any, float], array: Array) -> Minutes:
     """The measure of time worked, from the hours of each value. Values that are left out take no time."""
-    labels, lengths = list(map(folded, array.labels)), {}
+    labels, lengths = list(map(folded, array.labels)), dict[int, int]()
     for name, length in hours.items():
         token = folded(as_text(name))
         value = (labels.index(token) if token in labels else None) if labels else whole(token)
@@ -193,7 +202,8 @@ def _numbers(sheet: Sheet, part: Any, array: Array, blanks: bool, partial: bool)
             numbers.append(0)
         elif array.labels:
             numbers.append(known.get(folded(token), len(labels)))
-            labels += [token] * (numbers[-1] == len(labels))  # Outside the domain, so a rule will object to it.
+            if numbers[-1] == len(labels):  # It is outside the domain, so a rule will object to it.
+                labels.append(token)
         elif (number := whole(token)) is not None:
             numbers.append(number)
         else:

@@ -13,14 +13,13 @@ import numpy as np
 import pandas as pd
 
 from seasoned import tables
-from seasoned.acquisition.examples.ordering import alignment, in_order, is_day, seating, sequence
+from seasoned.acquisition.examples.ordering import alignment, in_order, seating, sequence
 from seasoned.acquisition.examples.sources import OPEN, Arrays, Source, as_text, natural, typed
+from seasoned.acquisition.examples.trimming import records, trimmed
 from seasoned.acquisition.language.frame import Array, Frame
 from seasoned.acquisition.language.spans import Ints
 from seasoned.errors import InputError
 from seasoned.tables import Grid
-from seasoned.tables.layout import SUMMARY, locate
-from seasoned.tables.numerals import is_number
 
 logger = logging.getLogger("seasoned")
 
@@ -131,7 +130,8 @@ class Layout:
         named.attrs["source"] = grid.name
         spots = spots[[names.index(tables.find_column(named, name)) for name in self.columns]]
         cells, paired = grid.cells[np.ix_(rows, spots)], self.kind == "matches"
-        for row, column in np.argwhere(cells[:, : None if paired else -1] == ""):
+        if (missing := (cells if paired else cells[:, :-1]) == "").any():
+            row, column = np.argwhere(missing)[0]
             place, name = grid.where(rows[row], spots[column]), self.columns[column]
             raise InputError(f"{place}: the {name} is missing. Fill it in, or delete the row.")
         keys = [cells[:, 1:].ravel(), cells[:, 0]] if paired else list(cells.T[:-1])
@@ -209,50 +209,10 @@ class Layout:
         if isinstance(table, np.ndarray):
             return table.reshape(-1, table.shape[-1]).tolist()
         table = table.reset_index() if self.labelled else table
-        return [list(table.columns)] * self.header + table.to_numpy().tolist()
+        rows = table.to_numpy().tolist()
+        return [list(table.columns), *rows] if self.header else rows
 
 
 def shown(array: Array, values: Ints) -> Any:
     values = np.array(array.labels)[values] if array.labels else values
     return values if array.shape else values.item()
-
-
-def trimmed(grid: Grid) -> tuple[Any, Any]:
-    """The rows and columns of a grid without titles, empty lines, totals and notes."""
-    filled = grid.cells.astype(bool)
-    counts, rows = filled.sum(axis=1), np.flatnonzero(filled.any(axis=1))
-    starts = grid.cells[np.arange(len(filled)), filled.argmax(axis=1)]
-    is_title = (counts <= 2) & (counts < counts.max() - 1) & [len(start) > 3 for start in starts]
-    rows = rows[np.argmin(is_title[rows]) :]
-    while len(rows) > 1 and (SUMMARY.fullmatch(starts[rows[-1]]) or (is_title[rows[-1]] and rows[-1] > rows[-2] + 1)):
-        rows = rows[:-1]
-    columns = np.flatnonzero(filled[rows].any(axis=0))
-    rows, columns = _without_margins(grid.cells, rows, columns)
-    if len(rows) > 4:  # A second header, such as weekdays below dates, has no value in common with the other rows.
-        first, second, rest = (set(grid.cells[some][:, columns[1:]].ravel()) - {""} for some in np.split(rows, [1, 2]))
-        if len(second) > 4 and len(rest) < len(columns) and rest.isdisjoint(first | second):
-            rows = np.delete(rows, 1)
-    return rows, np.array([c for c in columns if c == columns[0] or not SUMMARY.fullmatch(grid.cells[rows[0], c])])
-
-
-def _without_margins(cells: Any, rows: Any, columns: Any) -> tuple[Any, Any]:
-    """Of a table headed by days: without columns such as a grade or hours, and counts below a body of words."""
-    header, body = cells[rows[0], columns], cells[np.ix_(rows[1:], columns)]
-    days = [place for place, name in enumerate(header) if place and is_day(name)]
-    others = [name for name in header[1:] if not is_day(name)]  # If the body has these too, they are no headings.
-    if len(days) < 7 or days[-1] - days[0] >= len(days) or not set(body.ravel()).isdisjoint(others):
-        return rows, columns
-    counts = [any(line) and all(map(is_number, filter(None, line))) for line in body[:, days]]
-    words = [any(line) and not any(map(is_number, filter(None, line))) for line in body[:, days]]
-    while 2 * sum(words) > len(counts) and counts[len(rows) - 2]:
-        rows = rows[:-1]
-    return rows, columns[[0, *days]]
-
-
-def records(grid: Grid, header: bool) -> tuple[list[str], Any, Any]:
-    """A list's column names, rows and columns."""
-    if header:
-        top, rows, columns = locate(grid)
-        return [grid.cells[top, column] or f"column {column + 1}" for column in columns], rows, columns
-    rows, columns = trimmed(grid)
-    return [f"column {number}" for number in range(1, len(columns) + 1)], rows, columns

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from seasoned import tables
-from seasoned.acquisition.examples.layouts import NAME, Layout, records, trimmed
+from seasoned.acquisition.examples.layouts import NAME, Layout
 from seasoned.acquisition.examples.ordering import time_order
 from seasoned.acquisition.examples.sources import Arrays, Source, as_text, natural
+from seasoned.acquisition.examples.trimming import records, trimmed
 from seasoned.errors import InputError
 from seasoned.tables import Grid
 from seasoned.tables.numerals import is_number

@@ -126,9 +126,9 @@ class Frame:
             first, last = indices.min(axis=0), indices.max(axis=0)
             if np.prod(last - first + 1) == len(cells):
                 parts = [
-                    f"{array.axis(axis)} {array.tick(axis, a)}" + f" to {array.tick(axis, b)}" * (a != b)
+                    f"{array.axis(axis)} {array.tick(axis, a)}" + (f" to {array.tick(axis, b)}" if a != b else "")
                     for axis, (a, b) in enumerate(zip(first.tolist(), last.tolist(), strict=True))
                     if b - a + 1 < array.shape[axis]
                 ]
-                return ", ".join([array.name] * bool(array.name) + parts) or "the whole table"
+                return ", ".join(filter(None, [array.name, *parts])) or "the whole table"
         return listing([self.name(cell) for cell in cells], most=20)

@@ -58,7 +58,8 @@ class Pairing(Property):
         signs = (1, -1) if self.signed else (1,)
         for own, cell in enumerate(cells):
             others = [other for other in range(len(cells)) if other != own or (self.idle and not self.signed)]
-            allowed = [sign * (other + self.base) for other in others for sign in signs] + [self.base - 1] * self.idle
+            allowed = [sign * (other + self.base) for other in others for sign in signs]
+            allowed += [self.base - 1] if self.idle else []
             yield model.within(model.among(cell, Span.of(allowed)), Span.only(1))
             for other, sign in product(range(own), signs):
                 names = model.among(cell, Span.only(sign * (other + self.base)))
@@ -67,7 +68,8 @@ class Pairing(Property):
 
     def words(self, span: Span, array: Array, names: list[str]) -> str:
         roles = f", one as {array.sides[0]} and one as {array.sides[1]}" if array.sides else ", with the other sign"
-        return f"the cells form pairs that name each other{roles * self.signed}{', or have no partner' * self.idle}"
+        idle = ", or have no partner" if self.idle else ""
+        return f"the cells form pairs that name each other{roles if self.signed else ''}{idle}"
 
     def blame(self, x: Ints, span: Span) -> Flags:
         return self.faults(x)

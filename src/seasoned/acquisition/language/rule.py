@@ -28,12 +28,13 @@ class Evidence:
     confirmed: tuple[int, int] | None = None  # The parts of the rule that answers have settled, out of how many.
 
     def __str__(self) -> str:
-        facts = [f"holds in {counted(self.examples, 'example')}"] * bool(self.examples)
-        if self.chance is not None:
-            odds = 1 / max(self.chance, 1e-6)
-            facts.append(f"by chance {'under ' * (odds >= 1e6)}1 in {odds:,.0f}" if odds >= 2 else "may well be chance")
+        facts = [f"holds in {counted(self.examples, 'example')}"] if self.examples else []
+        if self.chance is not None and self.chance <= 1e-6:
+            facts.append("by chance under 1 in 1,000,000")
+        elif self.chance is not None:
+            facts.append(f"by chance 1 in {1 / self.chance:,.0f}" if self.chance <= 0.5 else "may well be chance")
         facts += [f"limit reached {counted(self.attained, 'time')}"] if self.attained else []
-        facts += [f"explains {counted(self.rejects, 'bad example')}"] * bool(self.rejects)
+        facts += [f"explains {counted(self.rejects, 'bad example')}"] if self.rejects else []
         facts += ["{} of {} parts settled by answers".format(*self.confirmed)] if self.confirmed else []
         return f"{self.basis}: {', '.join(facts)}" if facts else self.basis
 

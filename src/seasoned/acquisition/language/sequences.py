@@ -59,7 +59,7 @@ class Count(Measure):
 
     def words(self, span: Span, array: Array, names: list[str]) -> str:
         what = "sum" if self.values is None else f"number of cells that are {array.among(self.values)}"
-        return f"in any {self.window} in a row, " * bool(self.window) + f"the {what} is {span.words()}"
+        return (f"in any {self.window} in a row, " if self.window else "") + f"the {what} is {span.words()}"
 
     def blame(self, x: Ints, span: Span) -> Flags:
         counts = self._counts(x)

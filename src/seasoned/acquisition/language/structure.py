@@ -99,7 +99,7 @@ def periods(domain: Span) -> list[Key]:
     """Ways to cut the values into equal periods, as slots make days: from the first value, or from zero."""
     count = len(domain)
     lengths = [length for length in range(3, min(count // 3, 48) + 1) if count % length == 0 and count > 9]
-    origins = [domain.low or 0] + [0] * (domain.low == 1)
+    origins = [1, 0] if domain.low == 1 else [domain.low or 0]
     return [Key(period=length, origin=origin) for origin in origins for length in lengths[::-1] if not domain.without]
 
 

@@ -62,7 +62,9 @@ def equations(sample: Sample, rules: Sequence[Rule]) -> Proposals:
         if known.add(np.bincount([cell for cell, _ in terms], weights, frame.size)):
             yield _proposal(x, terms, weights, tries)
     totals = [int(start) for start, array in zip(frame.starts, frame.arrays, strict=False) if array.size == 1]
-    for total in set(totals or [frame.size - 1] * (len(frame.arrays[0].shape) == 1)) - derived:
+    if not totals and len(frame.arrays[0].shape) == 1:  # In a plain list, the last number may be the total.
+        totals = [frame.size - 1]
+    for total in set(totals) - derived:
         choices = [(cell, np.unique(x[:, cell]).tolist()) for cell in range(frame.size) if cell != total]
         marked: list[Term] = [(cell, v) for cell, values in choices if len(values) <= FEW_VALUES for v in values[1:]]
         for terms, weights, tries in _dependencies(x, [*marked, (total, None)]) if len(marked) < len(x) else ():

@@ -23,7 +23,7 @@ def pools(observed: Ints) -> list[Ints]:
                 return [np.flatnonzero(np.isin(np.arange(groups) % period, pool)) for pool in found]
         return []
     # Those that never have a value, such as staff who work no nights, differ even from those that rarely do.
-    never, ordered = ~observed.any(axis=0), np.argsort(observed.mean(axis=0), kind="stable")
+    never, ordered = np.count_nonzero(observed, axis=0) == 0, np.argsort(observed.mean(axis=0), kind="stable")
     found = [np.sort(pool) for pool in _parted(observed, ordered) if not never[pool].all()]
     return [pool for pool in (np.flatnonzero(never), *found) if 0 < len(pool) < groups]
 

@@ -115,21 +115,25 @@ class Reading:
         """The sets of values that may mean "at work". Unless a label says which is the day off, any might be."""
         if self.pairing or not 2 <= len(self.domain) <= FEW_VALUES:
             return []
-        guesses = self.domain.values.tolist() if len(self.domain) <= 6 else {self.blank} - {None}
-        return [Span(without=(value,)) for value in self._named_off or guesses]
+        guesses = self.domain.values.tolist() if len(self.domain) <= 6 else [self.blank]
+        return [Span(without=(value,)) for value in self._named_off or guesses if value is not None]
 
     def sets(self, scope: Scope) -> list[Span]:
         """The sets of values that are worth counting."""
-        signs = [Span(low=1), Span(high=-1)] * (self.signed and len(self.domain) > 3)
+        signs = [Span(low=1), Span(high=-1)] if self.signed and len(self.domain) > 3 else []
         if self.holds(scope, *ALL_DIFFERENT) and len(self.domain) > 2:
             return signs
         if self.pairing or len(self.domain) > FEW_VALUES:
             return signs + ([] if self.blank is None else [Span.only(self.blank)])
         return signs + [Span.only(value) for value in self.domain.values]
 
+    def counted_sets(self, scope: Scope) -> list[Span]:
+        """Of two values, the count of one gives that of the other."""
+        return self.sets(scope)[1:] if len(self.domain) == 2 else self.sets(scope)
+
     @cached_property
     def keys(self) -> list[Repeats]:
-        keys = [Key(size=True)] * self.signed + [Key()]
+        keys = [Key(size=True), Key()] if self.signed else [Key()]
         return [Repeats(key, ignored) for ignored in dict.fromkeys((None, self.blank)) for key in keys]
 
     @cached_property
@@ -164,7 +168,8 @@ class Reading:
     def differences(self) -> Proposals:
         if self.numeric and len(self.axes) == 1 and len(self.domain) > 2:
             yield from (Proposal(self.lines[0], Repeats(Key(slope=slope)), ONCE) for slope in (1, -1))
-            steps = (Steps(0, True), Triangle(), Steps(1, True), Steps(1, False))[2 * (self.array.size > 200) :]
+            steps: list[Measure] = [Steps(0, True), Triangle()] if self.array.size <= 200 else []
+            steps += [Steps(1, True), Steps(1, False)]
             strictest = [measure for measure in steps if self.holds(self.lines[0], measure, NEVER)][:1]
             yield from (Proposal(self.lines[0], measure, NEVER) for measure in strictest)
         for scope in self.slice_pairs(False) if len(self.domain) > 2 and not self.pairing else ():
@@ -186,7 +191,8 @@ class Reading:
         for number, other in enumerate(self.frame.arrays):
             if number != self.number and self.numeric and 1 < other.size <= MOST_PAIRS / self.array.size:
                 each = Across("each", self.number, number)
-                summed += [each] * (not other.labels and self.array.size == 1)
+                if self.array.size == 1 and not other.labels:
+                    summed.append(each)
                 for base, target in product((0, 1), other.domain.values if len(other.domain) <= 3 else ()):
                     yield Proposal(each, Lookup(base, int(target)), NEVER)
             if number > self.number and other.shape == self.shape:
@@ -224,15 +230,15 @@ class Reading:
         middle = x[..., 1:-1] == b
         if a != b != c:  # Then it takes a lone b, which may be rare in itself.
             middle &= (x[..., :-2] != b) & (x[..., 2:] != b)
-        into, out = (np.count_nonzero(middle & side) for side in (x[..., :-2] == a, x[..., 2:] == c))
-        return into * out / max(np.count_nonzero(middle), 1) * len(self.sample.x) / len(x)
+        into, out = (int((middle & side).sum()) for side in (x[..., :-2] == a, x[..., 2:] == c))
+        return into * out / max(int(middle.sum()), 1) * len(self.sample.x) / len(x)
 
     def runs(self) -> Proposals:
         for line in self.lines:
             sets = self.sets(line) if self.length(line) > 3 and not (self.pairing and self.pairing[0] == line) else []
             singles = [span.low for span in sets if span.is_single and span.low is not None and len(self.domain) > 2]
             others = [Span(without=(value,)) for value in singles if len(singles) <= 6 or value == self.blank]
-            for values in [*sets, *others * (not self.pairing)]:
+            for values in sets if self.pairing else [*sets, *others]:
                 yield Proposal(line, Runs(values), pooled=not self.pairing)
                 # These are forbidden successions of three, which need no wall.
                 yield from (Proposal(line, Runs(values), span) for span in (Span(high=2), Span(low=2)))
@@ -260,9 +266,9 @@ class Reading:
             if len(self.domain) > 2 and not self.holds(scope, *ALL_DIFFERENT):
                 if len(self.domain) <= 200 and not self.pairing:
                     yield Proposal(scope, Tally(self.domain))
-                for measure in self.keys[: 2 * (self.pairing is not None and scope in self.lines)]:
-                    yield Proposal(scope, Repeats(measure.key, self.blank))
-            for values in self.sets(scope)[len(self.domain) == 2 :]:
+                if self.pairing and scope in self.lines:
+                    yield from (Proposal(scope, Repeats(measure.key, self.blank)) for measure in self.keys[:2])
+            for values in self.counted_sets(scope):
                 yield Proposal(scope, Count(values), pooled=not self.pairing)
         for lines in self.slice_pairs(False) if self.domain == Span(0, 1) else ():
             yield Proposal(lines, Overlap())
@@ -290,8 +296,8 @@ class Reading:
         """Counts and sums in parts of a line, and in square blocks."""
         for axis, line in zip(self.axes, self.lines, strict=True):
             parts = [s for s in self.blocks if 2 < self.length(s) == s.lengths(self.frame)[axis]]
-            weekly = [Strides(axis, WEEK, self.number)] * (self.shape[axis] > WEEK and not self.pairing)
-            for values in self.sets(line)[len(self.domain) == 2 :]:
+            weekly = [Strides(axis, WEEK, self.number)] if self.shape[axis] > WEEK and not self.pairing else []
+            for values in self.counted_sets(line):
                 yield from (Proposal(scope, Count(values), runs=(line, values)) for scope in parts)
                 yield from (Proposal(scope, Count(values), pooled=True) for scope in weekly)
             yield from (Proposal(scope, Total()) for scope in parts if self.numeric and len(self.domain) > FEW_VALUES)
@@ -305,7 +311,7 @@ class Reading:
     def windows(self) -> Proposals:
         for line in self.lines:
             widths = range(3, min(LONGEST_WINDOW, self.length(line) // 2) + 1)
-            for values, width in product(self.sets(line)[len(self.domain) == 2 :], widths):
+            for values, width in product(self.counted_sets(line), widths):
                 yield Proposal(line, Count(values, width), runs=(line, values))
             for width in widths[:5] if self.numeric and len(self.domain) > 4 else ():
                 yield Proposal(line, Count(None, width))

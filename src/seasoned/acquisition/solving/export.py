@@ -23,7 +23,7 @@ class Export:
             self._cells.extend(cells)
             self.arrays.append(cp.cpm_array(cells).reshape(array.shape) if array.shape else cells[0])
         holes = [self._cells[c] != hole for c in range(frame.size) for hole in self.domain(c).without]
-        self.sections = [("Values that do not occur", holes)] * bool(holes)
+        self.sections = [("Values that do not occur", holes)] if holes else []
         for number, rule in enumerate(rules, 1):
             if rule.weight is None and not (rule.is_domain and {rule.span} == {array.domain for array in frame.arrays}):
                 self.sections.append((f"{number}. {rule.words(frame)}", list(chain(*self._groups(rule)))))

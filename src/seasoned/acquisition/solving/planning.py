@@ -125,7 +125,7 @@ def explain(frame: Frame, rules: Sequence[Rule], given: Given, clock: Clock) -> 
     hard = [number for number, rule in enumerate(rules) if rule.weight is None]
     numbers = minimal_conflict(hard, lambda some: clash([rules[n] for n in some], list(given)))
     cells = minimal_conflict(list(given), lambda some: clash([rules[n] for n in numbers], some))
-    caveat = " Time ran out, so fewer may conflict too." * clock.stopped
+    caveat = " Time ran out, so fewer may conflict too." if clock.stopped else ""
     parts = [
         (n, replace(rules[n], scope=Listed.of([group]))) for n in numbers for group in rules[n].scope.groups(frame)
     ]
@@ -135,9 +135,11 @@ def explain(frame: Frame, rules: Sequence[Rule], given: Given, clock: Clock) -> 
     for number in numbers:
         places = [rule.scope.words(frame) for owner, rule in parts if owner == number]
         narrowed = 0 < len(places) < min(len(rules[number].scope.groups(frame)), 7)
-        lines.append(f"  {number + 1}. {rules[number].words(frame)}" + f" (at {'; '.join(places)})" * narrowed)
+        lines.append(
+            f"  {number + 1}. {rules[number].words(frame)}" + (f" (at {'; '.join(places)})" if narrowed else "")
+        )
     if cells:
         values = [f"{frame.name(cell)} = {frame.array_of(cell).label(given[cell])}" for cell in cells]
-        lines.append(f"  Given: {listing(values, most=30)}" + ", which no example holds" * (not numbers))
+        lines.append(f"  Given: {listing(values, most=30)}" + ("" if numbers else ", which no example holds"))
     message = "\n".join([f"No plan exists, since these conflict. Drop or change one of them.{caveat}", *lines])
     return NoPlanError(message, [number + 1 for number in numbers], [frame.index(cell) for cell in cells])

@@ -6,14 +6,8 @@ from typing import Any
 
 from seasoned.acquisition.solving.export import Export
 
-INFIX = {
-    "and": "&",
-    "or": "|",
-    "mul": "*",
-    "div": "//",
-    "sub": "-",
-    **{sign: sign for sign in ("==", "!=", "<=", ">=", "<", ">")},
-}
+INFIX = {"and": "&", "or": "|", "mul": "*", "div": "//", "sub": "-"}
+INFIX |= {sign: sign for sign in ("==", "!=", "<=", ">=", "<", ">")}
 CALLS = {"alldifferent": "cp.AllDifferent", "sum": "cp.sum", "min": "cp.min", "max": "cp.max"}
 
 
@@ -24,26 +18,19 @@ def script(export: Export) -> str:
     for number, array in enumerate(frame.arrays):
         name = f"x{number + 1}" if len(frame.arrays) > 1 else "x"
         remarks = [repr(text) for text in (array.name, dict(enumerate(array.labels))) if text]
-        lines += [f"# {' '.join(remarks)}"] * bool(remarks)
-        shape = f"shape={array.shape}, " * (array.size > 1)
+        lines += [f"# {' '.join(remarks)}"] if remarks else []
+        shape = f"shape={array.shape}, " if array.size > 1 else ""
         lines.append(f"{name} = cp.intvar({array.domain.low}, {array.domain.high}, {shape}name={name!r})")
         for cell in frame.cells(number).ravel().tolist():
-            names[export.number(cell).name] = name + str(list(frame.index(cell))) * (array.size > 1)
+            names[export.number(cell).name] = f"{name}{list(frame.index(cell))}" if array.size > 1 else name
     lines.append("model = cp.Model()")
     for title, constraints in export.sections:
         lines += ["", f"# {repr(title)[1:-1]}", *(f"model += {_code(constraint, names)}" for constraint in constraints)]
     if export.model.has_objective():
         lines += ["", f"model.minimize({_code(export.model.objective_, names)})"]
     shown = ", ".join(f"{name}.value()" for name in dict.fromkeys(name.split("[")[0] for name in names.values()))
-    return "\n".join(
-        [
-            *lines,
-            "",
-            'if __name__ == "__main__":',
-            f"    print(*({shown},) if model.solve() else ['No plan exists.'])",
-            "",
-        ]
-    )
+    lines += ["", 'if __name__ == "__main__":', f"    print(*({shown},) if model.solve() else ['No plan exists.'])", ""]
+    return "\n".join(lines)
 
 
 def _code(expression: Any, names: dict[str, str]) -> str:
