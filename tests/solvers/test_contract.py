@@ -3,12 +3,14 @@
 import threading
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from witnesses import INF, brute_force, is_feasible, problem_of, random_problem, seeds
 
+import seasoned
 from seasoned.families import SetCover
 from seasoned.playbook.solver_options import OPTIONS, settings_of
 from seasoned.solvers import LABELS, Clock, Limits, Request, get_solver
@@ -125,3 +127,8 @@ def test_an_error_in_an_alarm_stops_the_solver_before_it_is_raised():
     with pytest.raises(ZeroDivisionError):
         Clock().until(lambda: 1 / 0).watch(lambda: ended.append(stop.wait(30)), stop.set)
     assert ended == [True]
+
+
+def test_probing_does_not_cut_off_the_optimum_across_wide_indicator_rows():
+    problem = seasoned.read_model(Path(__file__).with_name("wide-indicators.mps"))
+    assert get_solver("scip").solve(Request(problem)).bound == pytest.approx(2.2659, abs=1e-3)

@@ -43,6 +43,9 @@ def add_blocks(model: Any, problem: Problem, x: Sequence[Any]) -> None:
         if np.isfinite(upper):
             model.addConsIndicator(expression <= float(upper), switch, activeone=active)
 
+    if any(isinstance(block, Indicators | SemiContinuous | Curves) for block in problem.blocks):
+        # SCIP 10.0's probing presolve can cut off the optimum across nonlinear rows, and across wide indicator rows.
+        model.setParam("propagating/probing/maxprerounds", 0)
     for block in problem.blocks:
         match block:
             case Sos():
@@ -71,7 +74,5 @@ def add_blocks(model: Any, problem: Problem, x: Sequence[Any]) -> None:
                     if sides != (None, None):
                         model.addCons(ExprCons(linear(block.matrix, row) + quadratic(block.products, terms), *sides))
             case Curves():
-                # With a solution in hand, SCIP 10.0's probing presolve cuts off better ones across nonlinear rows.
-                model.setParam("propagating/probing/maxprerounds", 0)
                 for argument, result in zip(block.arguments, block.results, strict=True):
                     model.addCons(CURVE_WEIGHT * (CURVES[block.function](x[argument]) - x[result]) == 0)
