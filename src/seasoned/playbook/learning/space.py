@@ -57,6 +57,8 @@ def scouts(allowed: Allowed) -> list[list[Choices]]:
 
 def first_proposals() -> Iterator[Choices]:
     """Before any past solution is known."""
+    # Where all this applies, the models are large and recur, and a budget may buy too few solves to get here in steps.
+    yield LEAN_HIGHS | {"lazy_rows": "loop", "root_basis": "on", "rounded_start": "sub-mip"}
     yield {"lazy_rows": "loop"}
     yield LEAN_SCIP | _SEARCHED
     yield LEAN_SCIP | HOLDING
