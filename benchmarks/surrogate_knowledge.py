@@ -4,22 +4,25 @@ python benchmarks/surrogate_knowledge.py FOLDER [--seeds 2]
 """
 
 import argparse
+import sys
 from pathlib import Path
 
 import lightgbm
 import numpy as np
 import pandas as pd
-from surrogate_kernels import KERNELS, digits, graph
 
 from seasoned.runs import Journal
 from seasoned.surrogates import informed
 from seasoned.surrogates.knowledge import WAYS
 
+sys.path.append(str(Path(__file__).parents[1] / "examples/transprecision"))
+from kernels import KERNELS, digits, graph, variables
+
 SIZES, TEST_ROWS = (100, 250, 500), 1000
 
 
 def errors(kernel, size, seed):
-    names = list(dict.fromkeys(name for edge in graph(kernel) for name in edge))
+    names = variables(kernel)
     bits = pd.DataFrame(np.random.default_rng(seed).integers(4, 53, (TEST_ROWS + size, len(names))), columns=names)
     values, rising = digits(kernel, bits), dict.fromkeys(names, 1)
     seen = bits[TEST_ROWS:], values[TEST_ROWS:]

@@ -64,7 +64,7 @@ class Campaign:
 
     @property
     def in_ranges(self) -> Mask:
-        return ((self.space.box.lower <= self.points) & (self.points <= self.space.box.upper)).all(axis=1)
+        return np.all((self.space.box.lower <= self.points) & (self.points <= self.space.box.upper), axis=1)
 
     @property
     def left(self) -> int:

@@ -45,7 +45,7 @@ def informed(
         steps: Of the training.
         seed: For the first weights and the batches.
     """
-    table, use, graph = table_of(rows), listed(use), [listed(edge) for edge in listed(graph)]
+    table, use, pairs = table_of(rows), listed(use), [listed(edge) for edge in listed(graph)]
     space, values = Space.of(table), numbers_of(values, len(table))
     units = tuple(check_count(count, "units") for count in listed(units))
     if space.coded.any():
@@ -54,7 +54,7 @@ def informed(
         raise InputError(f"use is {use!r}. Give some of {', '.join(WAYS)}.")
     if not isinstance(monotone := monotone or {}, Mapping) or any(sign not in (-1, 0, 1) for sign in monotone.values()):
         raise InputError(f"monotone is {monotone!r}. Give a dict of 1 or -1 by name.")
-    if any(len(edge) != 2 for edge in graph):
+    if any(len(edge) != 2 for edge in pairs):
         raise InputError("The graph is not a list of pairs. Give one such as [('x', 'product')].")
 
     def place(name: str) -> int:
@@ -62,7 +62,7 @@ def informed(
 
     x, signs = space.points(table), np.zeros(len(space.names))
     signs[[place(name) for name in monotone]] = list(monotone.values())
-    edges = np.array([[place(tail), place(head)] for tail, head in graph], int).reshape(-1, 2)
+    edges = np.array([[place(tail), place(head)] for tail, head in pairs], int).reshape(-1, 2)
     sizes = np.where(np.ptp(x, axis=0), x.std(axis=0), 1)
     design = _Design(x.mean(axis=0), sizes, edges, set(use) if len(edges) else set())
     centre, size = values.mean(), values.std() or 1

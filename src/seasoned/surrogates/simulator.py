@@ -46,7 +46,7 @@ class Simulator:
         journal: PathLike | None = None,
         executor: Executor | None = None,
     ) -> None:
-        if not callable(function) or not (isinstance(timeout, Real) and timeout > 0):
+        if not callable(function) or not (isinstance(timeout, float | Real) and timeout > 0):
             raise InputError("A simulator is a function of a dict of inputs, with a timeout above 0. Give those.")
         self._function, self._timeout = shipped(function, "The simulator"), timeout
         self._raised: dict[str, Any] = {}

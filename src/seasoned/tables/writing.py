@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Mapping
 from numbers import Real
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -32,13 +32,14 @@ def write_table(path: PathLike, table: Iterable[Iterable[Any]], *, marked: Marks
         raise InputError(
             f"{path}: give a name that ends in .xlsx{', since cells are marked' if marked else ' or .csv'}."
         )
+    content = _workbook(path, rows, marked or {}) if ending == ".xlsx" else _text(rows)
     with replacing(path) as file:
-        if ending == ".xlsx":
-            _workbook(path, file, rows, marked or {})
-        else:
-            text = io.StringIO()
-            csv.writer(text).writerows(map(_inert, row) for row in rows)
-            file.write(text.getvalue().encode("utf-8-sig", "replace"))  # Without the mark, Excel garbles accents.
+        file.write(content)
+
+
+def _text(rows: list[list[Any]]) -> bytes:
+    csv.writer(text := io.StringIO()).writerows(map(_inert, row) for row in rows)
+    return text.getvalue().encode("utf-8-sig", "replace")  # Without the mark, Excel garbles accents.
 
 
 def _plain(value: Any) -> Any:
@@ -55,10 +56,10 @@ def _inert(value: Any) -> Any:
     return f"'{value.lstrip()}" if runs else value
 
 
-def _workbook(path: PathLike, file: IO[bytes], rows: list[list[Any]], marked: Marks) -> None:
+def _workbook(path: PathLike, rows: list[list[Any]], marked: Marks) -> bytes:
     from xlsxwriter import Workbook
 
-    with Workbook(file, {"in_memory": True}) as book:
+    with Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
         sheet, colour = book.add_worksheet(), book.add_format({"bg_color": "#FFC7CE", "font_color": "#9C0006"})
         for row, cells in enumerate(rows):
             for column, value in enumerate(cells):
@@ -69,3 +70,4 @@ def _workbook(path: PathLike, file: IO[bytes], rows: list[list[Any]], marked: Ma
             if note:
                 sheet.write_comment(row, column, note)
         sheet.autofit()
+    return file.getvalue()

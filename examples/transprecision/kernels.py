@@ -52,19 +52,27 @@ def graph(name):
     return [tuple(edge.split(">")) for edge in KERNELS[name][1].split()]
 
 
-def digits(name, bits):
-    """The correct decimal digits of the kernel's result, for each row of a table of bits by variable."""
+def variables(name):
+    return list(dict.fromkeys(variable for edge in graph(name) for variable in edge))
 
-    def run(precision, count):
-        computed = {head for _, head in graph(name)}
 
+def digits(name, bits, inputs=0):
+    """The correct decimal digits of the kernel's result on the random inputs of this seed.
+
+    `bits` has a number for each variable, or a column of them for many runs at once.
+    """
+    computed = {head for _, head in graph(name)}
+
+    def run(precision):
         def keep(variable, values):
+            """The values as a float with the variable's mantissa holds them. The first axis is the run."""
             values = values if variable in computed else values[None]
-            shift = np.reshape(precision(variable), (-1,) + (1,) * (values.ndim - 1))
+            shift = np.reshape(np.asarray(precision[variable]), (-1,) + (1,) * (values.ndim - 1))
             mantissa, exponent = np.frexp(values)
             return np.ldexp(np.round(np.ldexp(mantissa, shift)), exponent - shift)
 
-        return KERNELS[name][0](keep, np.random.default_rng(0)).reshape(count, -1)
+        result = KERNELS[name][0](keep, np.random.default_rng(inputs))
+        return result.reshape(len(result), -1)
 
-    exact, reduced = run(lambda _: 53, 1), run(lambda variable: bits[variable].to_numpy(), len(bits))
-    return -np.log10(np.linalg.norm(reduced - exact, axis=1) / np.linalg.norm(exact) + 1e-16)
+    exact = run(dict.fromkeys(variables(name), 53))
+    return -np.log10(np.linalg.norm(run(bits) - exact, axis=1) / np.linalg.norm(exact) + 1e-16)
