@@ -106,6 +106,7 @@ def test_the_fullest_sheet_is_read_where_it_lies(tmp_path):
         "Set-up,Process,Tally\nmould,heat,runs",
         "Input,Input,Output\nmould,heat,runs",
         "mould,heat,runs\n-,°C,count",
+        "mould,heat,runs\n,Celsius,units",
         "mould,Process,Tally\n,heat,runs",
     ],
 )
@@ -118,6 +119,11 @@ def test_a_header_of_two_rows_gives_the_names_and_either_row_finds_a_column(save
 def test_names_that_repeat_take_the_label_of_their_group(saved):
     table = tables.read_table(saved(",Before,,After,\nid,low,high,low,high\n1,2,3,4,5\n2,3,4,5,6\n"))
     assert list(table) == ["id", "Before low", "Before high", "After low", "After high"]
+
+
+def test_a_line_above_the_header_names_no_column(saved):
+    table = tables.read_table(saved("Exported,today\n,a,b,c,d\n1,2,3,4,5\n2,3,4,5,6\n"))
+    assert list(table) == ["Unnamed: 0", *"abcd"]
 
 
 def test_a_first_row_without_its_numbers_is_data(saved):

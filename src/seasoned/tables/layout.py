@@ -26,7 +26,8 @@ TOTAL = re.compile(r"\b((sub-?)?totals?|sum|(zwischen)?summe|gesamt)\b", re.IGNO
 NOTE = re.compile(r" |^\W{3,}$")  # A sentence, or a ruled line.
 NO_NAME = re.compile(r"|-|[(\[].*[)\]]")
 UNIT = re.compile(
-    rf"{NO_NAME.pattern}|.{{1,3}}|\S*[/%°²³^$€£]\S*|in \S+|(day|hour|week|month|year|second|minute|tonne|unit)s?|count",
+    rf"{NO_NAME.pattern}|.{{1,3}}|\S*[/%°²³^$€£]\S*|in \S+|count|celsius|kelvin|per ?cent|(kilo|centi|milli)?"
+    r"(day|hour|week|month|year|second|minute|gram|met(re|er)|lit(re|er)|watt|volt|ton(ne)?|degree|dollar|euro|unit)s?",
     re.IGNORECASE,
 )
 
@@ -53,7 +54,7 @@ def locate(grid: Grid) -> tuple[int, NDArray[np.intp], NDArray[np.intp]]:
         logger.info("%s: row %d is left out, as a total or a note.", grid.name, row + 1)
     rows = rows[: len(rows) - len(footer)]
     if len(rows) > 1 and _is_second_header(cells[rows[0]], cells[rows[1:][:TOP_ROWS]]):
-        if _is_units(cells[rows[0]]):
+        if _is_units(cells[rows[0]], cells[header]):
             logger.info("%s: row %d is left out, as a row of units.", grid.name, rows[0] + 1)
         else:
             logger.info("%s: the names are those of row %d, the header's second.", grid.name, rows[0] + 1)
@@ -70,11 +71,14 @@ def names_of(grid: Grid, header: int, first: int, columns: NDArray[np.intp]) -> 
     own, others = ([" ".join(cell.split()) for cell in grid.cells[row, columns]] for row in (header, other))
     if other == header or sum(map(bool, others)) < 2:  # A title names no column.
         others = [""] * len(own)
+    is_above = other < header
+    is_full = is_above and sum(map(bool, others)) >= sum(map(bool, own))
     counts, group, names = Counter(own), "", []
     for name, also, column in zip(own, others, columns, strict=True):
-        group = also or (group if other < header else "")  # A label above a group stands over its first column.
-        both = [group, name] if other < header else [name, group]
-        names.append((name if name and counts[name] == 1 else " ".join(both).strip()) or f"Unnamed: {column}")
+        group = also or group  # A label above a group stands over its first column.
+        if name and counts[name] > 1:
+            name = f"{group} {name}" if is_above else f"{name} {also}"
+        names.append(name.strip() or also * is_full or f"Unnamed: {column}")
     return names, others
 
 
@@ -151,5 +155,7 @@ def _is_second_header(row: NDArray[np.object_], below: NDArray[np.object_]) -> b
     return words > 1 and len(set(row[numeric])) > 1 and not (below[:, labels] == row[labels]).any()
 
 
-def _is_units(row: NDArray[np.object_]) -> bool:
-    return sum(bool(UNIT.fullmatch(cell)) for cell in row) > len(row) / 2
+def _is_units(row: NDArray[np.object_], above: NDArray[np.object_]) -> bool:
+    """It mostly looks like units, or repeats itself where the row above does not."""
+    repeats = [len(set(words)) < len(words) for words in (list(filter(None, row)), list(above))]
+    return repeats == [True, False] or sum(bool(UNIT.fullmatch(cell)) for cell in row) > len(row) / 2
