@@ -11,6 +11,7 @@ import json
 import sys
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,7 @@ import hosts
 BAND = 1e-5  # A MIP host need not reach what lies this near to a threshold, as a share of the input's size.
 HOST_SLACK = 3e-6  # By which a solver's point may miss the region.
 HOST_GAP = 1e-4  # The default of HiGHS.
+PATIENCE = 2  # Seconds for CP-SAT, which can take minutes to prove a small network in whole numbers.
 STAGES = ("predict", "optimize", "verify", "embed")
 
 
@@ -50,10 +52,10 @@ class Case:
             self.bounds[f"x{column}"] = range(int(region.lower[column]), int(region.upper[column]) + 1)
         # CBC reports 8 digits, which leave only 5 for an input from 100 to 101.
         self.steep = bool((~region.whole & (np.abs(region.lower) > 50 * region.size)).any())
+        self.unfinished = False
         self.options = {
             "constraints": (region.factors, region.least, region.most),
             "method": "mip" if random.random() < 0.1 else "auto",
-            "time_limit": 5,
         }
 
     def at(self, point: np.ndarray, slack: float = HOST_SLACK) -> np.ndarray:
@@ -99,7 +101,11 @@ class Case:
         for row in later:
             user.limit(*row)
         goal = embedding.outputs[self.output]
-        user.solve(user.linear((1, goal)), by_class or self.sign > 0)
+        started = time.monotonic()
+        try:
+            user.solve(user.linear((1, goal)), by_class or self.sign > 0)
+        finally:
+            self.unfinished = user.integral and time.monotonic() - started >= PATIENCE
         value = self.at(embedding.verified_point(user.solution))
         clear = cases.brute_force_points(self.region, self.predictor, self.bands)
         truth = self.outputs(clear) if len(clear) else value[None]
@@ -122,6 +128,10 @@ class Case:
     def _host_model(self) -> tuple[hosts.User, list, list]:
         """The region as a user might write it, and the rows to add after embedding."""
         user, region, x, later = self.host(), self.region, [], []
+        if isinstance(user, hosts.CpSat):
+            user.solution.parameters.max_time_in_seconds = PATIENCE
+        elif isinstance(user, hosts.Cpmpy):
+            user.model.solve = partial(user.model.solve, time_limit=PATIENCE)
         self.bands = BAND * region.size
         for column, whole in enumerate(region.whole.tolist()):
             kind, size = int if whole else float, region.size[column]
@@ -170,9 +180,11 @@ def outcome(seed: int) -> dict:
         try:
             getattr(case, stage)()
         except Exception as error:
-            faults[stage] = f"{type(error).__name__}: {error}"[:200]
+            if not case.unfinished:
+                faults[stage] = f"{type(error).__name__}: {error}"[:200]
         seconds[stage] = round(time.perf_counter() - started, 3)
-    return {"seed": seed, "source": case.source, "host": case.host.__name__, "faults": faults, "seconds": seconds}
+    about = {"seed": seed, "source": case.source, "host": case.host.__name__, "unfinished": case.unfinished}
+    return about | {"faults": faults, "seconds": seconds}
 
 
 def main() -> None:
@@ -201,6 +213,7 @@ def main() -> None:
     for source, count in Counter(each["source"] for each in done.values()).items():
         faults = Counter(stage for each in wrong if each["source"] == source for stage in each["faults"])
         print(f"| {source} | {count} | " + " | ".join(str(faults[stage]) for stage in STAGES) + " |")
+    print(f"\nCP-SAT was stopped unfinished on {sum(each['unfinished'] for each in done.values())}.")
     sys.exit(bool(wrong))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hosts import Arrays, Highs, Pulp, Pyomo, Scip
 from pytest import approx
+from scipy.sparse import csr_array
 from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.neural_network import MLPRegressor
@@ -17,6 +18,7 @@ from sklearn.preprocessing import StandardScaler
 import seasoned
 from seasoned.embedding import neighbourhoods
 from seasoned.embedding.solving import places_in
+from seasoned.predictors import Input, Layer, Network, Predictor
 from seasoned.problem.check import first_violation
 from seasoned.solvers import Clock, Limits
 
@@ -137,3 +139,26 @@ seasoned.embed(model, {str(Path(__file__).parents[1] / "saved/format-1-trees.pre
 model.optimize()
 """
     assert subprocess.run([sys.executable, "-c", program], capture_output=True).returncode == 0
+
+
+def test_the_short_presolve_keeps_the_optimum_of_a_network_on_two_points():
+    """SCIP's probing lost it."""
+    weights = [
+        [[0.8880071092], [-1.8260593932], [0.9730532988], [-0.6148284735]],
+        [
+            [0, 0.2882077098, 0.4831010699, -0.173674047, -0.2011350393],
+            [0, 0.2269427776, 0.2555519342, -0.494649291, 0.339500308],
+        ],
+        [[0, 0, 0, 0, 0, 0.2981051505, -0.5222135782], [0, 0, 0, 0, 0, 0.5770965815, 0.523249507]],
+    ]
+    biases = [
+        [-0.256678884, -1.2752843696, 0.0064736752, -0.9462525906],
+        [-0.3737981915, -0.421900332],
+        [0.0662764236, -0.0494644679],
+    ]
+    kinds = zip(weights, biases, ["relu", "relu", "identity"], strict=True)
+    layers = [Layer(csr_array(np.array(each)), np.array(bias), kind, 0.2) for each, bias, kind in kinds]
+    model, user = Predictor([Input("x")], Network(np.zeros(1, np.int32), layers)), Scip()
+    output = user.embed(model, [user.variable(-1, 0, True)]).outputs[1]
+    user.solve(output)
+    assert user.value(output) == approx(model.predict([[-1], [0]])[:, 1].max())

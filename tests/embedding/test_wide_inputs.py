@@ -3,10 +3,12 @@
 import lightgbm
 import numpy as np
 import pytest
-from hosts import MIP, Z3
+from hosts import MIP, Z3, Highs
+from sklearn.linear_model import LinearRegression
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeRegressor
 from witnesses import problem_of
 
 import seasoned
@@ -66,3 +68,29 @@ def test_a_fixed_input_of_size_1e9_still_counts(host, table):
     output = user.embed(model, [user.variable(0, 8, True), user.variable(7e9, 7e9)]).outputs[0]
     user.solve(output)
     assert user.value(output) == pytest.approx(model.predict([[x, 7e9] for x in range(9)]).max(), abs=1e-5)
+
+
+@pytest.mark.parametrize("host", MIP)
+def test_linear_leaves_on_an_input_of_size_1e9(host):
+    x, user = np.linspace(2e8, 9e8, 100)[:, None], host()
+    model = lightgbm.LGBMRegressor(n_estimators=2, num_leaves=3, linear_tree=True, verbose=-1).fit(x, x[:, 0] / 1e9)
+    output = user.embed(model, [user.variable(2e8, 9e8)]).outputs[0]
+    user.solve(output)
+    assert user.value(output) == pytest.approx(model.predict(x).max(), abs=1e-6)
+
+
+def test_an_output_of_zero_is_confirmed_to_rounding():
+    user = Highs()
+    embedding = user.embed(DecisionTreeRegressor().fit([[0], [1]], [0, 0]), [user.variable(0, 1)])
+    user.solve(embedding.outputs[0])
+    assert 0 <= embedding.verified_point()[0] <= 1
+
+
+@pytest.mark.parametrize("host", MIP)
+def test_a_linear_model_is_exact_under_wide_bounds(host, table):
+    model, user = LinearRegression().fit(table[0][:, :2], table[1]), host()
+    x, confine = confined(user, 8e6)
+    output = user.embed(model, x).outputs[0]
+    confine()
+    user.solve(output)
+    assert user.value(output) == pytest.approx(model.predict([[0, 0], [0, 8], [8, 0], [8, 8]]).max(), abs=1e-5)

@@ -1,3 +1,5 @@
+import warnings
+
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -95,7 +97,8 @@ def test_classifiers(model, count, table, edges):
 def test_early_stopping_counts_where_the_framework_counts_it(table):
     x, y = table
     watched = {"eval_set": [(x, np.random.default_rng(0).permutation(y))]}
-    light = lightgbm.LGBMRegressor(**LIGHT).fit(x, y, eval_X=x, eval_y=-y, callbacks=[lightgbm.early_stopping(3)])
+    with warnings.catch_warnings(action="ignore"):  # LightGBM 4.7 has a newer spelling, which the older lack.
+        light = lightgbm.LGBMRegressor(**LIGHT).fit(x, y, eval_set=[(x, -y)], callbacks=[lightgbm.early_stopping(3)])
     extreme = xgboost.XGBRegressor(**EXTREME, early_stopping_rounds=3).fit(x, y, **watched, verbose=False)
     booster = extreme.get_booster()
     assert extreme.best_iteration + 1 < booster.num_boosted_rounds()

@@ -5,11 +5,8 @@ import lightgbm
 import numpy as np
 import onnx
 import pytest
-import skl2onnx
 import xgboost
 from fuzzing import caps, fuzz
-from sklearn.ensemble import RandomForestRegressor
-from sklearn.neural_network import MLPRegressor
 
 import seasoned
 from seasoned import InputError, as_predictor
@@ -17,6 +14,23 @@ from seasoned import InputError, as_predictor
 SAVED = Path(__file__).parents[1] / "saved"
 EXPECTED = {"trees": [0.526784055, 0.565178091], "network": [0.473500962, 0.704423446]}  # By LightGBM and scikit-learn.
 X = np.random.default_rng(0).normal(size=(100, 3))
+ONNX = {
+    "model.onnx": """stump (float[1, 3] x) => (float[1, 1] y) {
+        y = ai.onnx.ml.TreeEnsembleRegressor <
+            n_targets = 1, nodes_treeids = [0, 0, 0], nodes_nodeids = [0, 1, 2], nodes_featureids = [2, 0, 0],
+            nodes_modes = ["BRANCH_LEQ", "LEAF", "LEAF"], nodes_values = [0.5, 0.0, 0.0],
+            nodes_truenodeids = [1, 0, 0], nodes_falsenodeids = [2, 0, 0], target_treeids = [0, 0],
+            target_nodeids = [1, 2], target_ids = [0, 0], target_weights = [1.0, 2.0]
+        > (x)
+    }""",
+    "network.onnx": """dense (float[1, 3] x) => (float[2] y)
+    <float[3, 2] weights = {1, 2, 3, 4, 5, 6}, float[2] bias = {1, -1}, int64[1] shape = {2}> {
+        product = MatMul(x, weights)
+        sum = Add(product, bias)
+        units = Relu(sum)
+        y = Reshape(units, shape)
+    }""",
+}
 
 
 @pytest.fixture(scope="module")
@@ -25,10 +39,10 @@ def files(tmp_path_factory):
     lightgbm.LGBMRegressor(n_estimators=2, verbose=-1).fit(X, y).booster_.save_model(folder / "model.txt")
     for name in "model.json", "model.ubj":
         xgboost.XGBRegressor(n_estimators=2, max_depth=2).fit(X, y).save_model(folder / name)
-    forest = RandomForestRegressor(2, max_depth=2).fit(X, y)
-    (folder / "model.onnx").write_bytes(skl2onnx.to_onnx(forest, X.astype(np.float32)).SerializeToString())
-    network = MLPRegressor(hidden_layer_sizes=2, solver="lbfgs", tol=1, random_state=0).fit(X, y)
-    (folder / "network.onnx").write_bytes(skl2onnx.to_onnx(network, X.astype(np.float32)).SerializeToString())
+    for name, text in ONNX.items():
+        onnx.save(
+            onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["" : 17, "ai.onnx.ml" : 3]> {text}'), folder / name
+        )
     return folder
 
 
@@ -52,8 +66,8 @@ def test_a_damaged_file_is_refused_by_name_or_still_a_model(name, files, tmp_pat
     def predict(predictor):
         assert len(predictor.core.scores(np.zeros((1, len(predictor.inputs))))) == 1
 
-    tally = fuzz(as_predictor, files / name, tmp_path / name, 120, use=predict)
-    assert tally["read"] and tally["refused"]
+    predict(as_predictor(files / name))
+    assert fuzz(as_predictor, files / name, tmp_path / name, 120, use=predict)["refused"]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 import numpy as np
 import onnxruntime
 import pytest
-import skl2onnx
 from onnx import TensorProto, helper, numpy_helper
 from sklearn import ensemble, neural_network
 from sklearn.pipeline import make_pipeline
@@ -30,6 +29,7 @@ def run(model, rows, kind=np.float32):
     ],
 )
 def test_an_exported_model_predicts_as_onnx_runtime_does(model, count, table, edges):
+    skl2onnx = pytest.importorskip("skl2onnx", exc_type=ImportError)  # It lags behind scikit-learn's releases.
     x, y = table[0].iloc[:, :4], table[1]
     model.fit(x.to_numpy(), np.array(["a", "b", "c"])[np.digitize(y, [0, 1.5][: count - 1])] if count else y)
     graph = skl2onnx.to_onnx(model, x.to_numpy(np.float32)[:1])

@@ -1,1 +1,1 @@
-"""Trained models inside optimization models."""
+"""Trained models inside optimization models. `seasoned` exports `embed`, `improve`, `optimize` and `verify`."""

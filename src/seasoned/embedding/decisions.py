@@ -52,7 +52,7 @@ class Decisions:
 def _spread(problem: Problem, owners: Ints) -> bool:
     """In each row whose owned columns have one owner, give it the others too. Whether that changed anything."""
     matrix = problem.matrix
-    seen = owners[matrix.columns]
+    seen = owners[matrix.columns].astype(float)
     most = matrix.per_row(seen, np.maximum)[matrix.rows]
     least = matrix.per_row(np.where(seen == NOBODY, most, seen), np.minimum)[matrix.rows]
     claimed = (seen == NOBODY) & (most != NOBODY) & (least == most) & problem.integer[matrix.columns]

@@ -55,7 +55,7 @@ def embed(
     or "class", to leave the rest out. `encoding` is "mip", "rules", "table" or "diagram", for trees. `tighten` is
     "intervals", "linear", "lagrangian", "lp" or "mip", for networks. `tolerance` asks for smooth functions in linear
     pieces, each within about that share of its size. In an integer host, the outputs count in units of `1 / scale`.
-    `assist=False` leaves a PySCIPOpt model's plugins and settings as they are.
+    `assist=False` leaves a PySCIPOpt model's plugins and settings as they are. Returns an `Embedding`.
     """
     host, trained = host_of(model), as_predictor(predictor, shape=sample_shape(x, predictor))
     formulation = Formulation(host, trained, only, encoding, tighten, tolerance, scale)
@@ -150,9 +150,7 @@ class Formulation:
         if key not in self._bounds:
             self._bounds[key] = neuron_bounds(sheet, columns, network, wanted, self.tighten)
         low, high = self._bounds[key]
-        # A classifier with no hidden layer bends only where its class changes.
-        bending = network.layers[:-1] or (network.layers if self.predictor.classes else ())
-        looseness = looseness_of(bending, (high - low)[: len(columns)])
+        looseness = looseness_of(network.layers[:-1] or network.layers, (high - low)[: len(columns)])
         sheet.looseness = float(looseness.max())
         return Layers.of(sheet, columns, low, high, wanted, looseness)
 

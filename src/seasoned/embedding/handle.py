@@ -22,6 +22,7 @@ from seasoned.predictors import Network, Predictor
 from seasoned.problem import Floats, Ints, Mask
 
 AGREEMENT = 1e-5  # As a share of an output's size: what the tolerances of a solver's many rows may add up to.
+ROUNDING = 1e-12  # Which even an output of zero may be off by.
 
 
 @dataclass(eq=False)
@@ -77,13 +78,15 @@ def computed_columns(places: Places, count: int) -> Mask:
 
 
 class Embedding:
-    """A predictor inside a model. With many rows of inputs, each array of variables has a row for each."""
+    """A predictor inside a model, as `embed` returns it.
+
+    `model` is your own model or, for a `Problem`, the new and larger one. Scores and outputs are `scale` times the
+    predictor's, and that is 1 but in an integer host. Arrays of variables have a row for each row of inputs.
+    """
 
     def __init__(self, host: Host, predictor: Predictor, arguments: Arguments, rows: list[Row], scale: int) -> None:
         self.host, self.arguments, self.rows = host, arguments, rows
-        self.predictor = predictor
-        self.model = host.model  # Your own model; or, for a `Problem`, the new and larger one.
-        self.scale = scale  # Scores and outputs are this many times the predictor's. It is 1 but in an integer host.
+        self.predictor, self.model, self.scale = predictor, host.model, scale
 
     def __repr__(self) -> str:
         units = f", outputs in units of 1/{self.scale}" * (self.scale > 1)
@@ -101,6 +104,7 @@ class Embedding:
 
     @cached_property
     def probabilities(self) -> Any:
+        """The variables of a classifier's probabilities, in the order of its classes."""
         if not self.predictor.has_probabilities:
             raise InputError("This predictor gives no probabilities. Use its outputs or its scores.")
         return self._variables("outputs")
@@ -156,7 +160,7 @@ class Embedding:
                 error = 2 * sheet.error_of(row.parts["scores"]).max()
             wanted, error = found[0], error + np.abs(found - found[0]).sum(axis=0)
             size = np.maximum(np.abs(wanted), np.minimum(np.abs(sheet.span(part)).max(), 1))
-            if not (np.abs(reported - wanted) <= error + AGREEMENT * size).all():
+            if not (np.abs(reported - wanted) <= error + AGREEMENT * size + ROUNDING).all():
                 raise SolverError(
                     f"The solver reports the {name} {reported}, and the predictor gives {wanted} at that point. "
                     "Give the inputs tighter bounds, or the solver tighter tolerances."

@@ -123,7 +123,7 @@ class Search:
         if (found := self._accepted(x)) is not None and given:
             return found
         computed = computed_columns(self.places, problem.num_columns)
-        plain = np.flatnonzero(problem.matrix.per_row(computed[problem.matrix.columns] * 1.0) == 0)
+        plain = np.flatnonzero(problem.matrix.per_row(computed[problem.matrix.columns].astype(float)) == 0)
         users = replace(problem.with_rows(plain), cost=0 * problem.cost, blocks=())
         known = np.array([name in given for name in problem.column_names])
         found = highs.solve(Request(users.with_fixed(known, x), self.limits, clock)).x

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from seasoned.embedding.activations import curved, rectified
 from seasoned.embedding.affine import Affine
 from seasoned.embedding.inputs import Inputs
+from seasoned.embedding.shares import Shares
 from seasoned.embedding.sheet import Sheet
 from seasoned.predictors import Layer, Network
 from seasoned.problem import Floats, Ints
@@ -33,27 +33,16 @@ class Layers:
 
     @classmethod
     def of(
-        cls, sheet: Sheet, columns: Affine, low: Floats, high: Floats, wanted: Floats, looseness: ArrayLike = 1
+        cls, sheet: Sheet, columns: Affine, low: Floats, high: Floats, wanted: Floats, looseness: Floats | float = 1
     ) -> Layers:
-        """Solvers drop the weights of an input of size 1e9, so each column is rescaled to run from 0 to 1.
-
-        One with loose bounds runs `looseness` times as far, or the tolerances would hide where the network bends.
-        """
-        units, count = cls(sheet, columns, low, high, bool(np.isfinite(wanted).any())), len(columns)
-        if sheet.logical:
-            return units
-        low, high = low[:count], high[:count]
-        bounded = np.isfinite(high - low)
-        origins = np.where(bounded & np.equal(looseness, 1), low, np.clip(0, low, high))
-        places, fixed = np.flatnonzero(bounded & (low < high)), np.flatnonzero(low == high)
-        given, origin, unit = columns[places], origins[places], ((high - low) / looseness)[places]
-        span = (low[places] - origin) / unit, (high[places] - origin) / unit
-        shares = sheet.reals("share", *span, (given - origin) * (1 / unit), 1)
-        sheet.require((shares * unit + origin - given) * np.clip(1 / unit, 1e-6, 1e7), 0, 0)
-        if units.assumed:
-            sheet.require(columns[fixed], low[fixed], low[fixed])
-        units.values = columns * ~bounded + (shares * unit).sum(places, count) + origins * bounded
-        units._watch(shares, places, 1 / unit, -origin / unit)
+        units = cls(sheet, columns, low, high, bool(np.isfinite(wanted).any()))
+        if not sheet.logical:
+            low, high = low[: len(columns)], high[: len(columns)]
+            shares = Shares.of(sheet, columns, low, high, looseness)
+            if units.assumed:  # The outputs' bounds may be all that fixes a column.
+                sheet.require(columns[low == high], low[low == high], low[low == high])
+            units.values = shares.values
+            units._watch(shares.columns, shares.places, 1 / shares.unit, -shares.origin / shares.unit)
         return units
 
     def sums(self, layer: Layer) -> tuple[Affine, Ints]:

@@ -10,6 +10,7 @@ from typing import Any
 from seasoned.modellers.hosts import Host
 
 ROWS_READ = 1000  # So that embedding in a loop does not take time by the square of the model's size.
+NARROW = 1e-6  # A range of this share of its ends counts as one value, since a band could cover it.
 
 Terms = tuple[tuple[Hashable, float], ...]  # The key of each variable, with its coefficient. The first one is 1.
 
@@ -33,7 +34,7 @@ def pinned_values(host: Host) -> dict[Hashable, float]:
 
 def _equations(host: Host) -> tuple[dict[Terms, float], dict[Hashable, Any]]:
     """The sums that one row or a pair of rows holds at one value, and the variable of each key."""
-    ranges, known = defaultdict[Terms, tuple[float, float]](lambda: (-math.inf, math.inf)), {}
+    ranges, known = defaultdict[Terms, tuple[float, float]](lambda: (-math.inf, math.inf)), dict[Hashable, Any]()
     for variables, factors, lower, upper in host.pinning_rows(ROWS_READ):
         keys = [host.key(each) for each in variables]
         known.update(zip(keys, variables, strict=True))
@@ -42,4 +43,5 @@ def _equations(host: Host) -> tuple[dict[Terms, float], dict[Hashable, Any]]:
             sides = (-math.inf if lower is None else lower) / first, (math.inf if upper is None else upper) / first
             terms = tuple((key, factor / first) for key, factor in pairs)
             ranges[terms] = max(ranges[terms][0], min(sides)), min(ranges[terms][1], max(sides))
-    return {terms: low for terms, (low, high) in ranges.items() if low == high}, known
+    narrow = {terms: ends for terms, ends in ranges.items() if math.isclose(*ends, rel_tol=NARROW)}
+    return {terms: low / 2 + high / 2 for terms, (low, high) in narrow.items()}, known

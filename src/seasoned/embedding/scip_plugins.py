@@ -23,6 +23,7 @@ LAZY_ROWS = {"constraints/linear/sepafreq": 1, "constraints/varbound/sepafreq": 
 # On these formulations, long presolve, cuts and general heuristics cost far more than they bring.
 LEAN = {
     "presolving/maxrounds": 2,
+    "propagating/probing/maxprerounds": 0,  # In a presolve that is cut short, it has cut off optimal solutions.
     "presolving/maxrestarts": 0,
     "estimation/restarts/restartpolicy": "n",
     "misc/usesymmetry": 0,

@@ -7,6 +7,7 @@ import numpy as np
 from seasoned.embedding.affine import Affine
 from seasoned.embedding.inputs import Inputs
 from seasoned.embedding.leaves import Leaves
+from seasoned.embedding.shares import Shares
 from seasoned.embedding.sheet import Sheet
 from seasoned.embedding.tuples import tabulate
 from seasoned.errors import InputError
@@ -31,8 +32,7 @@ def tree_scores(
         reached = _indicators(sheet, leaves, encoding, values)
         total = _tree_values(sheet, leaves, reached, values, firsts) if sheet.symbolic else reached.through(values.T)
         if ensemble.slopes is not None:
-            sheet.looseness = max((cells.looseness for cells in leaves.cells), default=1)
-            linear, least, most = _linear_leaves(sheet, inputs, reached, ensemble.slopes[leaves.nodes])
+            linear, least, most = _linear_leaves(sheet, inputs, leaves, reached, ensemble.slopes[leaves.nodes])
             total += linear
             lower = np.minimum.reduceat(values + least, firsts).sum(axis=0)
             upper = np.maximum.reduceat(values + most, firsts).sum(axis=0)
@@ -89,11 +89,18 @@ def _split_rows(sheet: Sheet, leaves: Leaves, columns: Ints, values: Floats) -> 
     sheet.priorities |= dict(zip(switches.tolist(), bands.astype(int).tolist(), strict=True))
 
 
-def _linear_leaves(sheet: Sheet, inputs: Inputs, reached: Affine, slopes: Floats) -> tuple[Affine, Floats, Floats]:
+def _linear_leaves(
+    sheet: Sheet, inputs: Inputs, leaves: Leaves, reached: Affine, slopes: Floats
+) -> tuple[Affine, Floats, Floats]:
     """What the reached leaves' slopes add to each score; and the least and the most for each leaf and score."""
     inputs.require_bounds(np.abs(slopes).sum(axis=(0, 1)) > 0, "linear leaves need")
     leaf, score = np.nonzero(slopes.any(axis=2))
-    line, on = inputs.values.through(slopes[leaf, score]), reached[leaf]
+    looseness = np.ones(len(inputs.names))
+    looseness[[cells.feature for cells in leaves.cells]] = [cells.looseness for cells in leaves.cells]
+    sheet.looseness, values = looseness.max(), inputs.values
+    if not sheet.logical:
+        values = Shares.of(sheet, values, inputs.lower, inputs.upper, looseness).values
+    line, on = values.through(slopes[leaf, score]), reached[leaf]
     line, lower, upper, step = sheet.gridded(line, *sheet.span(line))
     span = np.minimum(lower, 0), np.maximum(upper, 0)
     product = sheet.reals("line", *span, lambda x: on(x) * line(x), step, sheet.error_of(line))

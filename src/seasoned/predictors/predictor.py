@@ -74,7 +74,8 @@ def position(inputs: Sequence[Input], name: object) -> int:
 class Predictor:
     """Named inputs, a `core` that gives scores, and a link. Scalers and encoders are folded into the core.
 
-    A classifier has one score for each class, or a single score, which is above zero for the second of two classes.
+    `as_predictor` makes one. A classifier has one score for each class, or a single score, which is above zero for
+    the second of two classes.
     """
 
     inputs: Sequence[Input]

@@ -3,6 +3,6 @@
 from seasoned import compiling
 
 kernel = compiling.kernel(**compiling.FAST_SUMS)
-# Without reference counts, a function of many arrays compiles in much less time. It then cannot make an array.
+# Functions of many arrays are spared the counting of references at each call. They then cannot make an array.
 inner = compiling.inner(**compiling.FAST_SUMS, **compiling.NO_ALLOCATION)
 allocating = compiling.inner(**compiling.FAST_SUMS)

@@ -51,15 +51,13 @@ def solve_node(
             pressure[lp.free[j]] = abs(lp.table[-1, j])
             most = max(most, pressure[lp.free[j]])
     while first < len(low) and count:
-        count -= own[first] > 0
+        count, unit = count - (own[first] > 0), first - len(rows.integer)
         for sign in (-1.0, 1.0):
-            if pressure[own[first]] > WORTH * most and bent(
-                units.kind[first - len(rows.integer)], low[first], high[first]
-            ):
+            if pressure[own[first]] > WORTH * most and bent(units.kind[unit], low[first], high[first]):
                 for j in range(width):
-                    cost[j] = sign * sums[first, j]
-                end = sign * ((high[first] if sign > 0 else low[first]) - sums[first, width])
-                limit = sign * maximize(lp, cost, end - WORTH * (high[first] - low[first])) + sums[first, width]
+                    cost[j] = sign * sums[unit, j]
+                end = sign * ((high[first] if sign > 0 else low[first]) - sums[unit, width])
+                limit = sign * maximize(lp, cost, end - WORTH * (high[first] - low[first])) + sums[unit, width]
                 narrow(low, high, first, -np.inf if sign > 0 else limit, limit if sign > 0 else np.inf)
                 value = _try_vertex(units, rows, lp, points[1], value)
         first += 1
@@ -77,21 +75,24 @@ def _relax(units: Units, rows: Rows, low: Floats, high: Floats) -> tuple[Tableau
     for unit in range(len(bias)):
         width += bent(kind[unit], low[columns + unit], high[columns + unit])
     count, size = len(rows.matrix), len(rows.matrix) + 2 * (width - columns) + len(bias)
-    sums, heights = np.zeros((len(low), width + 1)), np.zeros((len(low), width + 1))
+    sums, heights = np.zeros((len(bias), width + 1)), np.zeros((len(bias), width + 1))
     matrix, limits, box = np.zeros((size, width)), np.zeros((2, size)), np.zeros((2, width))
     own = np.zeros(len(low), np.int64)
     for j in range(columns):
-        heights[j, j], box[0, j], box[1, j] = 1.0, low[j], high[j]
+        box[0, j], box[1, j] = low[j], high[j]
         for i in range(count):
             matrix[i, j], limits[0, i], limits[1, i] = rows.matrix[i, j], rows.lower[i], rows.upper[i]
     for unit in range(len(bias)):
         at = columns + unit
-        z, h = sums[at], heights[at]
+        z, h = sums[unit], heights[unit]
         z[width] = bias[unit]
         for entry in range(starts[unit], starts[unit + 1]):
             weight, source = weights[entry], sources[entry]
+            if source < columns:
+                z[source] += weight
+                continue
             for j in range(width + 1):
-                z[j] += weight * heights[source, j]
+                z[j] += weight * heights[source - columns, j]
         least = most = z[width]
         for j in range(used):
             least += min(z[j] * box[0, j], z[j] * box[1, j])
@@ -148,14 +149,13 @@ def _share_error(units: Units, lp: Tableau, sums: Floats, own: Ints, low: Floats
         kind, leak, z = units.kind[at - columns], units.leak[at - columns], 0.0
         slope, least, most = band(kind, leak, low[at], high[at])
         for j in range(len(point)):
-            z += sums[at, j] * point[j]
+            z += sums[at - columns, j] * point[j]
         if own[at]:
             error = abs(slope * z + point[own[at]] - activate(kind, leak, z))
             blame[at] = abs(sums[-1, own[at]]) * (error + 0.01 * (most - least)) + 1e-200
             for later in range(at + 1, len(low)):
                 if own[later]:
-                    blame[at] += (
-                        blame[later] * abs(sums[later, own[at]]) * (most - least) / (high[later] - low[later]) / 2
-                    )
+                    widening = abs(sums[later - columns, own[at]]) * (most - least) / (high[later] - low[later])
+                    blame[at] += blame[later] * widening / 2
         elif kind == RELU and low[at] != 0 != high[at] and z * (low[at] + high[at]) < 0:
             blame[at] = 1e-250  # It has strayed to its other side, so it needs its row after all.

@@ -40,7 +40,7 @@ class NetworkSearch:
         bent, inputs = self._bent(self.box), int((region.lower < region.upper).sum())
         weight = np.where(self.units.kind == RELU, 1, UNITS_FOR_AN_INPUT)[bent].sum()
         self.on_inputs = inputs <= MOST_INPUTS and weight > UNITS_FOR_AN_INPUT * inputs
-        self.small = (self.size + bent.sum()) * (self.columns + bent.sum()) <= LARGEST_TABLEAU
+        self.small = (len(bent) + bent.sum() + len(self.rows.matrix)) * (self.columns + bent.sum()) <= LARGEST_TABLEAU
         self.suits, self.root = self.on_inputs or self.small, (self.box.copy(), self.small)
         self.points, self.steps, self.rounds = np.zeros((2, self.columns)), 0, 0
 

@@ -22,13 +22,17 @@ from seasoned.solvers import Clock, Limits
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    """True only where the property is proved."""
+    """What `verify` returns. It is true only where the property is proved.
+
+    A counterexample is in `x`, and by name in `values`. With `nearest`, it lies at that `distance`, and none lies
+    within the `bound`.
+    """
 
     status: Literal["proved", "refuted", "unknown"]
-    x: Floats | None = None  # A counterexample, confirmed by the predictor.
-    values: dict[str, Any] = field(default_factory=dict, repr=False)  # The same by name.
-    distance: float | None = None  # Of the counterexample from `nearest`.
-    bound: float | None = None  # Proved: no counterexample is nearer.
+    x: Floats | None = None
+    values: dict[str, Any] = field(default_factory=dict, repr=False)
+    distance: float | None = None
+    bound: float | None = None
     seconds: float = 0.0
     interrupted: bool = False
 

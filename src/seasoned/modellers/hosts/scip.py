@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import ctypes
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 from weakref import WeakValueDictionary
@@ -16,6 +17,8 @@ from seasoned.modellers.hosts.protocol import Domain, Host, Part, Row, Terms, ma
 from seasoned.problem.blocks import Curves, Indicators
 from seasoned.solvers.scip_blocks import add_blocks
 from seasoned.solvers.scip_native import Native, has_variable
+
+OWN_ROW = re.compile(r"ml\d+_row\d+")  # Those of earlier embeddings, which would take most of the time to read.
 
 _with_plugins: WeakValueDictionary[int, Any] = WeakValueDictionary()
 
@@ -59,6 +62,8 @@ class Adapter(Host):
     def pinning_rows(self, last: int) -> Iterator[Row]:
         model = self.model
         for row in model.getConss()[-last:]:
+            if OWN_ROW.fullmatch(row.name):
+                continue
             if row.isLinear() and may_pin(model.getConsNVars(row), model.getLhs(row) == model.getRhs(row)):
                 yield model.getConsVars(row), model.getConsVals(row), model.getLhs(row), model.getRhs(row)
 
