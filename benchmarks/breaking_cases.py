@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -92,8 +93,8 @@ CASES = {
         ),
         Case("solve -o", "solve past/day0.mps -o out.sol --record kept", models, {"out.sol": read_solution} | RECORDS),
         Case("solve FOLDER", "solve past --record kept --workers 2", models, RECORDS),
-        Case("learn", "learn past -o out --budget 3 --workers 2", models, OUT, ["out.journal"]),
-        Case("learn --update", "learn past -o out --budget 3 --workers 2 --update", learned, OUT, ["out.journal"]),
+        Case("learn", "learn past -o out --budget 6 --workers 2", models, OUT, ["out.journal"]),
+        Case("learn --update", "learn past -o out --budget 6 --workers 2 --update", learned, OUT, ["out.journal"]),
         Case(
             "compare",
             "compare past/day0.mps --playbook old.playbook --workers 2",
@@ -103,9 +104,9 @@ CASES = {
         Case("explain --html", "explain old.playbook --html out.html", models, {"out.html": whole_page}),
         Case(
             "features",
-            "features past -o out.csv --costs costs.csv --up-to syntactic",
+            "features past -o out.xlsx --costs costs.csv --up-to syntactic",
             models,
-            {"*.csv": whole_table},
+            {"out.xlsx": lambda path: zipfile.ZipFile(path).close(), "costs.csv": whole_table},
         ),
         Case(
             "tune",

@@ -48,7 +48,12 @@ def branches(policy):
 
 def checks_tables(rules):
     str(rules)
-    rules.violations(np.full(rules.frame.arrays[0].shape, "Early"))
+    array = rules.frame.arrays[0]
+    rules.violations(np.full(array.shape, array.labels[-1] if array.labels else 1))
+
+
+def asks(interview):
+    str(interview.run(lambda table: True, 1))
 
 
 def covers(policy):
@@ -60,11 +65,14 @@ def covers(policy):
 USES = {
     "format-1.playbook": solves_exactly(UnitCommitment(buses=30, units=12, hours=4)),
     "format-2.playbook": solves_exactly(Forest(parcels=30), Auctions(items=40, bids=120)),
+    "format-3.playbook": solves_exactly(UnitCommitment(buses=30, units=12, hours=4)),
     "format-1-trees.predictor": predicts,
     "format-1-network.predictor": predicts,
     "format-1.policy": branches,
     "format-1.rules": checks_tables,
-    "format-1.answers": lambda interview: str(interview.run(lambda table: True, 1)),
+    "format-2.rules": checks_tables,
+    "format-1.answers": asks,
+    "format-2.answers": asks,
     "format-1.heuristic": covers,
     "format-1.estimator": lambda estimator: estimator.predict({"demand": 25, "prices": [1.5, 1.2]}),
     "format-1.selector": lambda selector: selector.schedule({"size": 5, "noise": 0.5}),
