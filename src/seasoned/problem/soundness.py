@@ -28,14 +28,14 @@ def sound(problem: Problem) -> Problem:
     ]
     for block in problem.blocks:
         if isinstance(block, QuadraticObjective):
-            parts.append(("the objective", [""], _infinite(block.products.values).any(keepdims=True)))
+            parts.append(("the objective", [""], np.array([_infinite(block.products.values).any()])))
         elif isinstance(block, Indicators | QuadraticRows):
             parts.append(("row {}", block.names, faulty := _faulty_rows(block.matrix, block.lower, block.upper)))
             if isinstance(block, QuadraticRows):
                 faulty[block.rows[_infinite(block.products.values)]] = True
     for kind, labels, faulty in parts:
         if faulty.any():
-            place = f"{problem.name}: {kind.format(labels[faulty.argmax()])}"
+            place = f"{problem.name}: {kind.format(labels[int(faulty.argmax())])}"
             raise InputError(f"{place} holds a number that is missing, NaN or infinite. Check its data.")
     return problem
 
