@@ -147,6 +147,11 @@ def test_a_result_that_is_not_named_is_predicted_and_not_chosen(columns):
     assert name in prescribe(rows, maximize="gain", decide=name, model="linear", prove=False).inputs
 
 
+def test_the_last_part_of_a_mixture_stays_an_input():
+    rows = RUNS[["heat", "passes", "age", "gain"]].eval("filler = 200 - heat - passes")
+    assert "filler" in prescribe(rows, maximize="gain", model="linear", prove=False).inputs
+
+
 def test_an_input_stays_one_wherever_it_stands_and_whatever_it_is_called():
     rows = RUNS.rename(columns={"heat": "energy"})[["energy", "age", "mould", "gain", "passes"]]
     assert prescribe(rows, maximize="gain", model="linear").inputs.keys() == {"energy", "age", "mould", "passes"}

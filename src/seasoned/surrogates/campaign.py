@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 
 from seasoned.errors import InputError
 from seasoned.problem import Floats, Mask
-from seasoned.surrogates.checks import check_count
+from seasoned.surrogates.checks import check_count, generator
 from seasoned.surrogates.designs import spread_points
 from seasoned.surrogates.simulator import FAILURE, Simulator
 from seasoned.surrogates.space import Space, check_space
@@ -45,7 +45,7 @@ class Campaign:
 
     def __init__(self, simulator: Simulator, space: Space, calls: int, seed: int) -> None:
         self.simulator, self.space, self.calls = simulator, check_space(space), check_count(calls, "calls")
-        self.rng = np.random.default_rng(seed)
+        self.rng = generator(seed)
         self._read()
 
     def cover(self, count: int | None, check: Callable[[pd.DataFrame], object] = len) -> None:

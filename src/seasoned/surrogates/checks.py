@@ -43,6 +43,12 @@ def check_share(share: float) -> float:
     return share
 
 
+def generator(seed: int) -> np.random.Generator:
+    if not (isinstance(seed, Integral) and seed >= 0):
+        raise InputError(f"The seed is {seed!r}. Give a whole number of 0 or more.")
+    return np.random.default_rng(seed)
+
+
 def listed(given: Any) -> list[Any]:
     """Several, one, or None."""
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given] * (given is not None)

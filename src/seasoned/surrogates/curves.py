@@ -26,8 +26,8 @@ def additive(space: Space, curves: Mapping[str, Curve], *, constant: float = 0.0
     graph = Graph(Frame(inputs=check_space(space).inputs))
     x, parts = graph.replay(space.network), []
     for name, curve in curves.items():
-        if space.coded[column := space.box.starts[space.identity.position(name)]]:
-            raise InputError(f"{name} has categories. Give curves for numeric inputs.")
+        if space.coded[column := space.box.starts[space.identity.position(name)]] or not callable(curve):
+            raise InputError(f"{name} has categories, or its curve is no function. Give functions of numeric inputs.")
         parts.append(in_pieces(graph, x, space, column, curve, pieces))
     whole = graph.linear([*parts, x], [np.append(np.ones(len(parts)), np.zeros(len(x.bias)))], constant)
     return Predictor(space.inputs, graph.network(whole))

@@ -12,7 +12,7 @@ from scipy.stats import qmc
 
 from seasoned.errors import InputError
 from seasoned.problem import Floats
-from seasoned.surrogates.checks import MOST_POINTS, check_count
+from seasoned.surrogates.checks import MOST_POINTS, check_count, generator
 from seasoned.surrogates.climbing import repaired, whole_boxes
 from seasoned.surrogates.space import Space, check_space
 from seasoned.surrogates.trust import distinct
@@ -49,7 +49,7 @@ def latin_hypercube(space: Space, count: int, seed: int = 0) -> pd.DataFrame:
 
     Those that break a limit give way to feasible ones far from the others. There are fewer only if no more are found.
     """
-    return check_space(space).table(spread_points(space, check_count(count, "count"), np.random.default_rng(seed)))
+    return check_space(space).table(spread_points(space, check_count(count, "count"), generator(seed)))
 
 
 def spread_points(space: Space, count: int, rng: np.random.Generator) -> Floats:

@@ -13,7 +13,7 @@ from seasoned.neural import Training, Weights, dense, mlp, new_dense, new_mlp, t
 from seasoned.neural.ops import Array, library, like, plain, relu
 from seasoned.predictors import Input, Predictor, as_predictor
 from seasoned.problem import Floats, Ints
-from seasoned.surrogates.checks import check_count, listed, numbers_of, table_of
+from seasoned.surrogates.checks import check_count, generator, listed, numbers_of, table_of
 from seasoned.surrogates.space import Space
 from seasoned.tables import find_column
 
@@ -95,7 +95,7 @@ class _Design:
         return np.unique(self.edges).tolist()
 
     def weights(self, units: tuple[int, ...], seed: int) -> dict[str, Array]:
-        rng, count = np.random.default_rng(seed), len(self.means)
+        rng, count = generator(seed), len(self.means)
         weights = new_mlp(rng, "dense", [count + 2 * len(self.edges) * ("features" in self.use), *units, 1])
         if "convolution" in self.use:
             weights |= new_dense(rng, "mix", 3, CHANNELS) | new_dense(rng, "node", CHANNELS, 2)

@@ -10,7 +10,7 @@ import pandas as pd
 from seasoned.errors import InputError
 from seasoned.problem import Floats
 from seasoned.storage import PathLike
-from seasoned.surrogates.checks import check_count, check_share, check_size, table_of
+from seasoned.surrogates.checks import check_count, check_share, check_size, generator, table_of
 from seasoned.surrogates.space import Space
 from seasoned.surrogates.trust import Boxes, Ellipsoids, Hulls, TrustRegion, distinct, gaps
 
@@ -58,7 +58,7 @@ def fitted_region(
     check_size(0 if radius is None else radius, "radius")
     check_count(1 if clusters is None else clusters, "clusters")
     check_share(share)
-    rows, deviations, rng = distinct(points), points.std(axis=0), np.random.default_rng(seed)
+    rows, deviations, rng = distinct(points), points.std(axis=0), generator(seed)
     # A step of a whole number, or to another category, counts as 1 at most.
     scale = np.where(space.box.integer | ~np.ptp(points, axis=0).astype(bool), np.maximum(deviations, 1), deviations)
     region = TrustRegion(space, rows, scale)

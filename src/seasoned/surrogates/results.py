@@ -21,7 +21,7 @@ RESULT = re.compile(
 )
 MOST_ROWS, MOST_SUSPECTS = 600, 20
 # Shares of a column's variance that the inputs explain: enough beside its name, and enough beside its place.
-EXPLAINED, DETERMINED = 0.5, 0.8
+EXPLAINED, DETERMINED = 0.5, 0.9
 
 
 def unnamed_results(table: pd.DataFrame, predicted: Collection[str], settled: Collection[str]) -> list[str]:
@@ -39,7 +39,19 @@ def unnamed_results(table: pd.DataFrame, predicted: Collection[str], settled: Co
     found = [name for name in called if explained(table[name], others) >= EXPLAINED]
     last = [name for name in last if name not in found]
     others = table.drop(columns=[*predicted, *found, *last])
-    return found + last if all(explained(table[name], others) >= DETERMINED for name in last) else found
+    follow = all(explained(table[name], others) >= DETERMINED and not _is_rest(table[name], others) for name in last)
+    return found + last if follow else found
+
+
+def _is_rest(column: pd.Series, inputs: pd.DataFrame) -> bool:
+    """Whether it is about what the other parts of a mixture leave, and so falls with each input that it depends on."""
+    if is_categorical(column):
+        return False
+    x, y = (
+        each - each.mean(axis=0) for each in (inputs.select_dtypes("number").to_numpy(float), column.to_numpy(float))
+    )
+    slopes = np.linalg.lstsq(x, y)[0]
+    return bool((y - x @ slopes).var() < 0.3 * y.var() and (slopes * x.std(axis=0) < 0.1 * y.std()).all())
 
 
 def explained(column: pd.Series, inputs: pd.DataFrame) -> float:

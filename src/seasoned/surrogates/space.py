@@ -38,6 +38,8 @@ class Space:
             name: [given] if isinstance(given, str) else given for name, given in ranges.items()
         }
         self.inputs = [Input(name, given if isinstance(given, list) else ()) for name, given in self.ranges.items()]
+        if twice := [each.name for each in self.inputs if len(set(each.categories)) < len(each.categories)]:
+            raise InputError(f"{twice[0]} has a category twice. List each once.")
         levels = np.array([len(each.categories) for each in self.inputs], np.int32)
         self.owner = np.repeat(np.arange(len(levels)), np.maximum(levels, 1))  # Of each column.
         self.coded = levels[self.owner] > 0
