@@ -155,4 +155,4 @@ def main(tables: list, count: int) -> None:
 
 
 if __name__ == "__main__":
-    main([sizes, files, million], 30)
+    main([sizes, files, million], 20)

@@ -46,6 +46,14 @@ def test_medians_are_right_and_intervals_hold_and_adapt(estimator):
     assert (estimate.high["shops"] == 3).all()
 
 
+def test_many_instances_are_predicted_as_each_alone(estimator):
+    demands = np.linspace(10, 40, 5000)
+    many = estimator.predict({"demand": demands, "prices": [1.5, 1.2]})
+    last = estimator.predict({"demand": demands[-1], "prices": [1.5, 1.2]})
+    assert many.high["revenue"].shape == (5000, 2)
+    assert many.high["revenue"][-1] == pytest.approx(last.high["revenue"], rel=1e-4)
+
+
 def test_one_instance_a_table_and_a_saved_file_agree(estimator, tmp_path):
     estimator.save(tmp_path / "stock")
     one = seasoned.load(tmp_path / "stock").predict({"demand": 25, "prices": [1.5, 1.2], "noise": None})

@@ -16,6 +16,7 @@ from seasoned.neural.ops import Array
 
 KIND, FORMAT = "estimator", 1
 UNITS = (128, 128)
+BLOCK = 2048  # Instances whose hidden layers fit in the cache.
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class Estimator:
 
     def quantiles(self, rows: np.ndarray) -> np.ndarray:
         """The low ends, the medians and the high ends."""
+        if rows.ndim > 1 and len(rows) > BLOCK:
+            return np.hstack([self.quantiles(rows[at : at + BLOCK]) for at in range(0, len(rows), BLOCK)])
         centre, spread, nonnegative, whole, margin = self.outputs
         scaled = forward(self.weights, ((rows - self.inputs[0]) / self.inputs[1]).astype(np.float32))
         ends = np.moveaxis(scaled, -2, 0) * spread + centre + guessed(self.known, self.summary, self.guesses, rows)
