@@ -1,5 +1,6 @@
 import gzip
 import zipfile
+from dataclasses import replace
 
 import pytest
 from fuzzing import caps, fuzz
@@ -69,6 +70,13 @@ def test_a_huge_file_and_a_small_archive_of_one_are_refused_quickly(tmp_path, re
     for path in tmp_path.iterdir():
         with caps(megabytes=200, seconds=2), pytest.raises(InputError, match=rf"{path.name}: .*limit"):
             read(path)
+
+
+def test_a_policy_with_a_weight_that_would_overflow_is_refused(tmp_path):
+    policy = heuristics.shipped("tsp-attention")
+    replace(policy, weights={**policy.weights, "place.b": policy.weights["place.b"] + 1e30}).save(tmp_path / "a.policy")
+    with pytest.raises(InputError, match=r"a\.policy.*place\.b"):
+        heuristics.Policy.load(tmp_path / "a.policy")
 
 
 def test_a_zip_archive_of_one_file_is_read(tmp_path):

@@ -26,6 +26,7 @@ FILES = {
     "parallel.txt": "1 2 1\n2 1 0.5\n2 3 -2\n1 4 3\n",
     "networkx.edgelist": "1 2 {'weight': 1.5}\n2 3 {'hue': 'red', 'weight': -2}\n1 4 {'weight': np.float64(3.0)}\n",
     "bare.csv": "1,2,1.5\n2,3,-2\n1,4,3\n",
+    "bare-german.csv": "1;2;1,5\n2;3;-2\n1;4;3\n",
     "german.csv": "Exported today\n\nWeight;Source;Target\n1,5;1;2\n-2;2;3\n3;1;4\n",
 }
 
@@ -233,6 +234,7 @@ def test_each_layout_of_a_matrix(tmp_path, form, numbers):
 def test_a_tour_from_a_table_of_points_or_a_list_of_distances(tmp_path):
     answer = heuristics.run("tsp", written(tmp_path, "City,X,Y\nA a,0,0\nB,3,4\nC,3,0\nD,0,4\n", "stops.csv"))
     assert answer.objective == 14 and answer.solution[::2] == ["A a", "B"]
+    assert as_cities(written(tmp_path, "X,Y,City\n0,0,A\n3,4,B\n", "stops.csv")).labels == ["A", "B"]
     assert heuristics.run("tsp", [(1, 2, 5), (2, 3, 6), (1, 3, 7)]).objective == 18
 
 

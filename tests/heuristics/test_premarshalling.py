@@ -169,3 +169,12 @@ def test_a_bay_that_cannot_be_sorted_prints_valid_json(tmp_path):
     (bay := tmp_path / "bay.dat").write_text("1 2\n2 1 2\n")
     answer = json.loads(CliRunner().invoke(main, ["heuristic", "run", "premarshal", str(bay), "--json"]).stdout)
     assert (answer["status"], answer["solution"], answer["bound"]) == ("infeasible", None, None)
+
+
+def test_options_that_cannot_be_met_are_refused():
+    with pytest.raises(seasoned.InputError, match="learned guidance is switched off"):
+        premarshal([[1, 2], [], []], seasoned.heuristics.shipped("premarshal"), learned=False)
+    with pytest.raises(seasoned.InputError, match="No bay has 1000000000 stacks"):
+        random_bay(np.random.default_rng(0), 10**9)
+    with pytest.raises(seasoned.InputError, match="The seed is -1"):
+        seasoned.heuristics.train_premarshal(seed=-1)

@@ -14,6 +14,7 @@ from seasoned import storage
 from seasoned.errors import InputError
 
 KIND, FORMAT = "heuristic", 1
+LARGEST_WEIGHT = 1e6
 SHIPPED = Path(__file__).with_name("shipped")
 
 
@@ -39,8 +40,9 @@ class Policy:
 
         def build(content: dict[str, Any]) -> Policy:
             for name, array in content["weights"].items():
-                if not np.isfinite(storage.checked_array(array, np.float32, (None,) * np.ndim(array))).all():
-                    raise ValueError(f"the weights {name} are not finite")
+                sizes = np.abs(storage.checked_array(array, np.float32, (None,) * np.ndim(array)))
+                if not (sizes < (np.inf if name == "unit" else LARGEST_WEIGHT)).all():  # A unit is a puzzle's cost.
+                    raise ValueError(f"the weights {name} are not finite, or larger than any training makes them")
             names = str(content["problem"]), str(content["method"])
             return cls(*names, content["weights"], dict(content["training"]), str(path))
 

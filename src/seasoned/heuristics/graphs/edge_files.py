@@ -22,7 +22,7 @@ logger = logging.getLogger("seasoned")
 DIMACS = re.compile(rb"(?im)^[ \t]*p[ \t]+(edges?|col|clq|graph|sp|td|tw|vc)\b")
 NETWORKX_DATA, NETWORKX_WEIGHT = re.compile(rb"\{.*"), re.compile(rb"'weight': (?:np\.\w+\()?([^,)}]+)")
 COMMENTS = [re.compile(mark + rb"(?<![A-Za-z].).*") for mark in (b"#", b"%")]  # C# is a name.
-SEPARATORS = bytes.maketrans(b",;", b"  ")
+DECIMAL_COMMA = re.compile(rb"; *-?\d+,\d|,\d+; *-?\d")  # Among numbers that semicolons part.
 EDGE = "two vertices and, on all lines or none, a weight such as 2.5"
 MOST_EDGES, MOST_TITLE_LINES, MOST_COLUMNS = 2**40, 100, 50
 
@@ -34,7 +34,8 @@ def parse_list(content: bytes, *, is_edges: bool, for_tour: bool) -> Graph | Cit
         content = NETWORKX_DATA.sub(_networkx_weight, content)
     for comment in COMMENTS:
         content = comment.sub(b"", content)
-    text = Text(content.translate(SEPARATORS), 1)
+    has_decimal_commas = b";" in content and DECIMAL_COMMA.search(content)
+    text = Text(content.replace(b",", b"." if has_decimal_commas else b" ").replace(b";", b" "), 1)
     lines: Ints = np.flatnonzero(text.counts)
     if is_dimacs:
         return _dimacs(text, lines)

@@ -38,9 +38,10 @@ def from_table(source: Any) -> Graph | Cities:
 
     ends, axes = named(TAILS) + named(HEADS), named(("x",)) + named(("y",)) + named(("z",))
     if len(ends) < 2 and len(axes) > 1:
-        first = table.columns[0]
-        is_label = first not in axes and table[first].is_unique
-        return Cities(filled(axes, True), EXACT, table[first].tolist() if is_label else range(1, len(table) + 1))
+        texts = table.select_dtypes(exclude="number")
+        others = [table[name] for name in (table.columns[0], *texts) if name not in axes]
+        labels = next((each.tolist() for each in others if each.is_unique and not each.hasnans), None)
+        return Cities(filled(axes, True), EXACT, labels or range(1, len(table) + 1))
     if len(ends) < 2:
         raise InputError(f"{where(table)}: no columns source and target, or x and y. Name them in a header.")
     others = [name for name in table.select_dtypes("number") if name not in ends and folded(name) != "id"]
