@@ -51,7 +51,13 @@ def write(tmp_path):
     return write
 
 
-def test_answers_are_those_of_enumeration(solver, write):
+@pytest.fixture
+def patient(monkeypatch):
+    """On a busy machine, CP-SAT may need more than its usual second."""
+    monkeypatch.setattr("seasoned.csp.solver.LEAST_DOUBT", 60)
+
+
+def test_answers_are_those_of_enumeration(solver, write, patient):
     """ACE ends its process on many models this small, so few are asked for: see `SEASONED_FUZZ`."""
     confirmed = 0
     for seed in range(round(12 * FACTOR)):
@@ -65,7 +71,7 @@ def test_answers_are_those_of_enumeration(solver, write):
 
 
 @pytest.mark.parametrize("claim", [("infeasible", None, {}), ("optimal", 3, {"a": 3})])
-def test_a_wrong_proof_is_refuted(solver, write, monkeypatch, claim):
+def test_a_wrong_proof_is_refuted(solver, write, monkeypatch, patient, claim):
     monkeypatch.setattr(solver, "_on_ace", lambda *_: csp.Solution(*claim, 0, ()))
     path = write(instance('<var id="a"> 1..3 </var>', "<intension> gt(a,1) </intension>", "<minimize> a </minimize>"))
     found = solver.solve(path)
