@@ -11,6 +11,7 @@ import ward as wards
 from informed import informed_plan
 
 import seasoned
+from seasoned.acquisition import NoPlanError
 from seasoned.tables import write_table
 
 PERIODS, NEW_YEAR = 13, "2027-01-04"
@@ -34,6 +35,17 @@ def spreadsheet(ward, roster, days):
     ]
 
 
+def making_room(rules, draft):
+    """What was always so need not be a rule. Where new leave leaves no plan, the least certain rule gives way."""
+    try:
+        rules.solve(draft, cautious=False)
+    except NoPlanError as conflict:
+        weakest = max(conflict.numbers, key=lambda number: rules.rule(number).evidence.chance or 0)
+        print(f"{conflict}\nDropping rule {weakest}.\n")
+        return making_room(rules.drop(weakest), draft)
+    return rules
+
+
 def learn_and_plan(ward, requests, past, seed, time_limit):
     """Of the ward, Seasoned learns from only the past rosters and the length of each shift."""
     with tempfile.TemporaryDirectory() as folder:
@@ -46,6 +58,7 @@ def learn_and_plan(ward, requests, past, seed, time_limit):
     draft = pd.DataFrame("?", list(ward.staff), dates(ward, 0).strftime("%d/%m/%Y"))
     for nurse, day in requests.leave:
         draft.iloc[nurse, day] = ""
+    rules = making_room(rules, draft)
     wishes = {
         f"[{draft.index[w.nurse]}, {draft.columns[w.day]}] {'==' if w.wanted else '!='} {labels[w.shift]}": w.weight
         for w in requests.wishes
@@ -112,7 +125,7 @@ def main():
         files = sorted(options.data.glob("Instance*.txt")) if options.data.is_dir() else [options.data]
         cases |= {file.stem: wards.read(file) for file in (files if options.full else files[:1])}
 
-    rows, faults, time_limit = [], [], 2 if options.quick else 10
+    rows, faults, time_limit = [], [], 2 if options.quick else 6
     for name, (ward, requests) in cases.items():
         past = [ward.plan(ward.requests(rng), rng) for _ in range(PERIODS)]
         rules, plans = learn_and_plan(ward, requests, past, options.seed, time_limit)

@@ -267,9 +267,9 @@ class Rules:
         numbered = list(enumerate((*self.rules, *self.doubtful), 1))
         rules = (changes.get(number, rule) for number, rule in numbered if number <= len(self) or number in changes)
         doubtful = tuple(rule for number, rule in numbered[len(self) :] if number not in changes)
-        # A habit of the same measure would hold plans to the old limit.
-        measures = {self.rule(number).measure for number in changes}
-        habits = tuple(habit for habit in self.habits if habit.measure not in measures)
+        # A habit on the same subject would hold plans to the old limit.
+        subjects = {(rule.scope.whole, rule.measure) for rule in map(self.rule, changes)}
+        habits = tuple(habit for habit in self.habits if (habit.scope.whole, habit.measure) not in subjects)
         kept = tuple(filter(None, rules))
         return replace(self, rules=kept, doubtful=doubtful, habits=habits, status="edited", notes=())
 

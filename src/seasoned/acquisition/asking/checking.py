@@ -126,9 +126,11 @@ def _breaches(talk: Dialogue) -> None:
         cells, question = [bias.first[pair], bias.second[pair]], np.full(talk.frame.size, OPEN)
         first = talk.record.questions[bias.pairs(space.reason)[pair, relation]][cells]
         breaches = np.argwhere(bias.breaks[bias.kind, relation] & np.outer(*space.permitted[cells]))
-        for values in breaches[np.argsort(-np.abs(breaches - first).sum(axis=1))][:1]:
+        breaches = breaches[np.argsort(-np.abs(breaches - first).sum(axis=1))]
+        # With checks to spare, some nearer ones are tried too.
+        for values in breaches[:: len(breaches) // 3 + 1] if talk.checks_left > confirmed.sum() else breaches[:1]:
             question[cells] = values
-            if talk.ask(question):
+            if talk.ask(question.copy()):
                 return
 
 

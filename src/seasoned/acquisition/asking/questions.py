@@ -22,7 +22,7 @@ NEVER = 1e6  # The hazard of what must not be asked.
 # From what chance on a candidate is asked nearly alone, and the hazard that it may then take along for each unit of
 # its own chance. Where cells form regions, an answer about one pair settles many, so more are worth a question.
 ALONE, ALONE_IN_REGIONS = (0.4, 0.2), (0.12, 0.02)
-ON_CREDIT = 2  # Of the "no"s that are put down to a relation unasked, for each that is confirmed and one more.
+ON_CREDIT = 7  # The "no"s that may be put down to a relation that no answer has yet confirmed anywhere.
 
 
 def hazard(chances: Chances) -> Chances:
@@ -68,7 +68,7 @@ class Questioner:
         return self.isolate(self.rng.choice(candidates)) if len(candidates) else None
 
     def _overdrawn(self, clauses: list[Ints]) -> int | None:
-        """A candidate to try at once, since its relation is blamed for far more than it has been shown to do.
+        """A candidate to try at once, since its relation is blamed for much and has been confirmed nowhere.
 
         Each "no" that is put down to a relation makes it seem likelier, so it takes the blame for the next one too,
         while the true cause is a rule of a rarer kind.
@@ -78,8 +78,8 @@ class Questioner:
         relations = blamed % self.bias.shape[1]
         if len(blamed) <= ON_CREDIT:
             return None
-        credit = ON_CREDIT * (1 + np.count_nonzero(self.bias.pairs(self.space.state) == CONFIRMED, axis=0))
-        overdrawn = blamed[(np.bincount(relations, minlength=len(credit)) > credit)[relations]]
+        unproved = np.count_nonzero(self.bias.pairs(self.space.state) == CONFIRMED, axis=0) == 0
+        overdrawn = blamed[(np.bincount(relations)[relations] > ON_CREDIT) & unproved[relations]]
         return int(overdrawn[0]) if len(overdrawn) else None
 
     def _hazards(self, pair: int) -> tuple[Chances, Flags]:

@@ -27,6 +27,11 @@ class Scope(ABC):
     def groups(self, frame: Frame) -> list[Ints]:
         return [group for bundle in self.bundles(frame) for group in bundle]
 
+    @property
+    def whole(self) -> Scope:
+        """The scope of which this is a part, or itself."""
+        return self
+
     @abstractmethod
     def _bundles(self, frame: Frame) -> list[Ints]: ...
 
@@ -272,6 +277,10 @@ class Some(Scope):
 
     scope: Scope
     chosen: tuple[int, ...]
+
+    @property
+    def whole(self) -> Scope:
+        return self.scope
 
     def _bundles(self, frame: Frame) -> list[Ints]:
         groups = self.scope.groups(frame)

@@ -27,8 +27,7 @@ def habits(sample: Sample, rules: Sequence[Rule]) -> tuple[Rule, ...]:
     table = Reading(sample, 0)
     if len(table.axes) != 2 or not table.working or any(table.holds(line, *ALL_DIFFERENT) for line in table.lines):
         return ()
-    in_sequence = [rule.scope for rule in rules if isinstance(rule.measure, Runs | Succession | Weekends)]
-    in_sequence = [scope.scope if isinstance(scope, Some) else scope for scope in in_sequence]
+    in_sequence = [rule.scope.whole for rule in rules if isinstance(rule.measure, Runs | Succession | Weekends)]
     time = max(table.lines, key=in_sequence.count)
     if table.length(time) < WEEK or not (in_sequence or table.array.labels):
         return ()

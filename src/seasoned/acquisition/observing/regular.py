@@ -244,8 +244,9 @@ class Reading:
                 yield from (Proposal(line, Runs(values), span) for span in (Span(high=2), Span(low=2)))
 
     def weekend_counts(self, line: Blocks, working: Span) -> list[Weekends]:
-        """One for each day that may be the first Saturday, if the line is two weeks long."""
-        return [Weekends(working, day) for day in range(WEEK)] if self.length(line) >= 2 * WEEK else []
+        """One for each day that may be the first Saturday, if the line may run through two weeks or more."""
+        in_days = len(self.axes) > 1 or self.length(line) % WEEK == 0
+        return [Weekends(working, day) for day in range(WEEK)] if in_days and self.length(line) >= 2 * WEEK else []
 
     def weekends(self) -> Proposals:
         """The weekend is taken to be the two days of the week that are most often both free."""
