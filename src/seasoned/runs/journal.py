@@ -66,14 +66,14 @@ class Journal(Mapping[str, Any]):
         return section
 
     def clear(self) -> None:
-        """Start this work afresh, in all its sections."""
+        """Start this work afresh, in all its sections. The file is cut back to before its first line."""
         with self._lock:
             self._entries.clear()
             if self._file:
                 self._file.clear()
 
     def close(self, *, delete: bool = False) -> None:
-        """Leave the file to the next run, or `delete` what this work has put in it."""
+        """Leave the file to the next run. `delete` removes it, or only clears it if earlier work has lines in it."""
         with self._lock:
             if self._file:
                 self._file.close(delete=delete)

@@ -6,10 +6,10 @@ A temporary file or folder is locked for as long as its process lives. So one th
 from __future__ import annotations
 
 import fcntl
-import hashlib
 import os
 import shutil
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -56,7 +56,7 @@ def exclusive(path: PathLike) -> Iterator[None]:
     """Keep out a second run that would save to the same file again and again, and so undo what this one saves."""
     check_writable(path)
     target = Path(path).resolve()
-    lock = target.with_name(TEMPORARY.format(hashlib.sha256(os.fsencode(target.name)).digest()[:NAME_BYTES].hex()))
+    lock = target.with_name(TEMPORARY.format(zlib.crc32(os.fsencode(target.name)).to_bytes(NAME_BYTES).hex()))
     with lock.open("ab") as file:
         if not claim(file.fileno(), lock):
             raise in_use(path)

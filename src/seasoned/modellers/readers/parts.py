@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -38,6 +40,18 @@ class Parts(Draft):
         problem = replace(problem, offset=float(problem.offset), **limits)  # type: ignore[arg-type]
         with reading(self.name):
             return sound(self._with_blocks(problem))
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Or Python's garbage collector walks the user's whole model again and again, as a reader's lists grow."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def bounds(values: Iterable[Any], missing: float) -> Floats:

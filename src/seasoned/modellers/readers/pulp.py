@@ -10,7 +10,7 @@ import numpy as np
 import pulp
 
 from seasoned.modellers.readers.link import Link
-from seasoned.modellers.readers.parts import Parts, bounds
+from seasoned.modellers.readers.parts import Parts, bounds, collector_paused
 from seasoned.problem import Result, SparseRows
 
 # PuLP 4 keeps a model in Rust and makes its Python objects on demand. A solve's status is no longer on the model.
@@ -48,6 +48,7 @@ class PulpLink(Link):
             row.pi, row.slack = duals.get(name), None if activity is None else -row.constant - activity
 
 
+@collector_paused()
 def link(model: Any) -> Link:
     parts = Parts(f"PuLP model {model.name}")
     objective = pulp.lpSum([] if model.objective is None else [model.objective])

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pyomo.environ as pyo
 from pyomo.common.errors import PyomoException
-from pyomo.common.gc_manager import PauseGC
 from pyomo.core.base.component import ComponentData
 from pyomo.core.base.component_namer import index_repr
 from pyomo.core.staleflag import StaleFlagManager
@@ -17,7 +16,7 @@ from pyomo.repn.util import categorize_valid_components
 
 from seasoned.errors import InputError
 from seasoned.modellers.readers.link import Link
-from seasoned.modellers.readers.parts import Parts, bounds
+from seasoned.modellers.readers.parts import Parts, bounds, collector_paused
 from seasoned.modellers.readers.pyomo_terms import Terms
 from seasoned.problem import Problem, Result
 from seasoned.problem.files.draft import OBJECTIVE
@@ -60,6 +59,7 @@ class PyomoLink(Link):
         return ()
 
 
+@collector_paused()
 def link(model: Any) -> PyomoLink:
     parts = Parts(f"Pyomo model {model.name}".removesuffix(" unknown").removesuffix(" None"))
     if isinstance(model, pyo.AbstractModel):
@@ -70,10 +70,9 @@ def link(model: Any) -> PyomoLink:
             "Apply a transformation that turns it into constraints, or deactivate it."
         )
     try:
-        with PauseGC():  # Or the collector walks the whole model again and again, as the lists grow.
-            listed = model.component_data_objects(pyo.Constraint, active=True)
-            constraints = [one for one in listed if one.expr is not None]  # Asking for `expr` expands a template.
-            problem, variables = _read(model, constraints, parts)
+        listed = model.component_data_objects(pyo.Constraint, active=True)
+        constraints = [one for one in listed if one.expr is not None]  # Asking for `expr` expands a template.
+        problem, variables = _read(model, constraints, parts)
     except InputError:
         raise
     except (PyomoException, ValueError, TypeError, ArithmeticError) as error:

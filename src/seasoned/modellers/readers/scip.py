@@ -11,7 +11,7 @@ import numpy as np
 import pyscipopt
 
 from seasoned.modellers.readers.link import Link
-from seasoned.modellers.readers.parts import Parts
+from seasoned.modellers.readers.parts import Parts, collector_paused
 from seasoned.problem import Result, SparseRows
 from seasoned.solvers.scip_blocks import variables_of
 from seasoned.solvers.scip_native import c_function
@@ -41,6 +41,7 @@ class ScipLink(Link):
             model.addSol(solution)
 
 
+@collector_paused()
 def link(model: Any) -> Link:
     parts = Parts(f"SCIP model {model.getProbName()}")
     for folder, name in sorted(_plugins(model) - _own_plugins()):

@@ -164,7 +164,8 @@ def _sol_entries(text: str) -> Iterator[Entry]:
 
 def _without_cost(line: str) -> str:
     """SCIP ends each line with the column's cost, as in `(obj:3)`."""
-    return line.rpartition("(obj:")[0] or line if line.endswith(")") else line
+    entry, mark, _ = line.rpartition("(obj:")
+    return entry if mark and line.endswith(")") else line
 
 
 def _is_entry(words: list[str]) -> bool:

@@ -10,6 +10,7 @@ import lzma
 import re
 import zipfile
 import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -86,7 +87,8 @@ def chunks(path: PathLike, formats: Sequence[str] = FORMATS) -> Iterator[bytes]:
     for piece, ratio in _pieces(path, formats):
         if ratio > MAX_RATIO and not trusted:
             # Unpacking alone finds a file that is past the limit in a second, and in no memory.
-            trusted = all(_pieces(path, formats))
+            deque(_pieces(path, formats), maxlen=0)
+            trusted = True
         held.append(piece)
         if piece.endswith(b"\n"):
             yield _with_newlines(b"".join(held))
@@ -122,7 +124,8 @@ def _pieces(path: PathLike, formats: Sequence[str]) -> Iterator[tuple[bytes, flo
 
 def _with_newlines(text: bytes) -> bytes:
     """A carriage return on its own ends a line too, or a comment would swallow what an editor shows below it."""
-    return re.sub(rb"\r(?!\r?\n)", b"\n", text) if b"\r" in text else text
+    alone = b"\r" in text and text.count(b"\r") > text.count(b"\r\n")
+    return re.sub(rb"\r(?!\r?\n)", b"\n", text) if alone else text
 
 
 def check_trailer(content: Iterable[bytes], sections: Iterable[bytes], end: str) -> None:
