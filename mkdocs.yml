@@ -55,6 +55,6 @@ nav:
       - Input: [files.md, tables.md, families.md, limits.md]
   - Examples:
       - examples/README.md
-  - Figures: [methods.md, benchmarks.md, exactness.md, embedding-benchmarks.md, surrogate-benchmarks.md]
+  - Figures: [methods.md, benchmarks.md, exactness.md, timings.md, embedding-benchmarks.md, surrogate-benchmarks.md]
   - Reference:
       - Overview: reference.md
