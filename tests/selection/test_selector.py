@@ -131,6 +131,15 @@ def test_a_saved_selector_chooses_alike(world, selector, tmp_path):
     assert seasoned.load(tmp_path / "s").schedule_all(world[0]) == selector.schedule_all(world[0])
 
 
+def test_counts_and_seeds_are_whole_numbers(world, selector):
+    with pytest.raises(InputError, match="seed is -1"):
+        Selector(100, seed=-1)
+    with pytest.raises(InputError, match="cores is 0"):
+        selector.portfolio(SMALL, 0)
+    with pytest.raises(InputError, match="folds is 1"):
+        cross_validate(Scenario.of(*world, cutoff=100), 1)
+
+
 def test_format_1_opens():
     selector = seasoned.load(Path(__file__).parents[1] / "saved" / "format-1.selector")
     assert (list(selector.weights_), selector.predict([SMALL, LARGE])) == (list(METHODS), ["small", "large"])

@@ -5,13 +5,12 @@ from __future__ import annotations
 import logging
 import math
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from seasoned.errors import InputError
+from seasoned.errors import InputError, check_whole
 from seasoned.selection.cases import Floats
 from seasoned.selection.scenario import Scenario
 from seasoned.selection.schedules import finish
@@ -69,13 +68,11 @@ def cross_validate(scenario: Scenario, folds: int | None = None, **settings: Any
     `folds` is a number of random folds. By default they are the scenario's own, or else ten.
     """
     costs = scenario.costs
-    if folds is not None and not (isinstance(folds, Integral) and folds >= 2):
-        raise InputError(f"folds is {folds!r}. Give a whole number from 2.")
     if folds is None and scenario.folds is not None:
         parts = scenario.folds.fillna(0).to_numpy()
     else:
-        seed = Selector(**settings).seed
-        parts = np.random.default_rng(seed).permutation(len(costs)) % min(folds or 10, len(costs))
+        seed, count = Selector(**settings).seed, 10 if folds is None else check_whole(folds, "folds", 2)
+        parts = np.random.default_rng(seed).permutation(len(costs)) % min(count, len(costs))
     if len(names := np.unique(parts)) < 2:
         raise InputError("Cross-validation needs instances in two folds at least. Give more instances, or `folds`.")
     own = np.empty(len(costs))

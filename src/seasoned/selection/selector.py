@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from seasoned import storage
-from seasoned.errors import InputError
+from seasoned.errors import InputError, check_whole
 from seasoned.predictors import TreeEnsemble
 from seasoned.selection import forests, neighbours, validation
 from seasoned.selection.cases import Cases, Encoding, Floats, Indices, Method, Opinion, complements, records, shares
@@ -71,9 +71,7 @@ class Selector:
         check_objective(self.cutoff, self.maximize)
         if self.method not in ("auto", *METHODS):
             raise InputError(f"There is no method {self.method!r}. Choose from auto, {', '.join(METHODS)}.")
-        if not (isinstance(self.seed, Integral) and self.seed >= 0):
-            raise InputError(f"seed is {self.seed!r}. Give a whole number from 0.")
-        self.cutoff, self.seed = self.cutoff and float(self.cutoff), int(self.seed)
+        self.cutoff, self.seed = self.cutoff and float(self.cutoff), check_whole(self.seed, "seed")
         # Where the algorithms are configurations of one target: those, and the defaults of its parameters.
         self.configs_: dict[str, Any] = {}
         self.defaults_: dict[str, Any] = {}
@@ -160,8 +158,7 @@ class Selector:
 
     def portfolio_all(self, table: Any, cores: int) -> list[list[str]]:
         """A portfolio for each row of a table."""
-        if not (isinstance(cores, Integral) and cores >= 1):
-            raise InputError(f"cores is {cores!r}. Give a whole number from 1.")
+        check_whole(cores, "cores", 1)
         return [
             [self.algorithms_[place] for place in complements(self._cases.costs, weights, scores.argmin(), cores)]
             for _, rows in self._pieces(table)

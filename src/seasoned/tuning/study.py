@@ -10,13 +10,13 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager, suppress
-from numbers import Integral, Real
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from seasoned.errors import InputError
+from seasoned.errors import InputError, check_whole
 from seasoned.runs import Journal, Runner
 from seasoned.storage import PathLike
 from seasoned.tuning.algorithm import Algorithm
@@ -81,8 +81,7 @@ def tune(
     algorithm = prepared(target, space, listed, budget, objective, maximize, cutoff, method, seed)
     if not (isinstance(holdout, Real) and 0 <= holdout < 1):
         raise InputError(f"holdout is {holdout!r}. Give a share of the instances, from 0 to below 1.")
-    if trials is not None and not (isinstance(trials, Integral) and trials >= 1):
-        raise InputError(f"trials is {trials!r}. Give a whole number from 1.")
+    most_runs = math.inf if trials is None else check_whole(trials, "trials", 1)
     rng = np.random.default_rng(seed)
     training, held_out = _split(len(listed), holdout, algorithm, rng)
     algorithm.entries = [(listed[place], int(rng.integers(1, 2**30))) for place in training + held_out]
@@ -98,7 +97,7 @@ def tune(
             # The default runs on the held-out instances and on as many others, and the winner on the first.
             usual = np.mean([record.run.seconds for record in algorithm.records[:5]]) + 0.005
             reserve = min(4 * len(checks) * usual / runner.workers, MOST_FOR_CHECKING * budget)
-            enough = len(algorithm.records) >= (trials or math.inf)
+            enough = len(algorithm.records) >= most_runs
             return 0 if enough else float(started + budget - reserve - time.monotonic())
 
         with suppress(KeyboardInterrupt):
@@ -138,8 +137,7 @@ def prepared(
         raise InputError(f'objective is {objective!r}. Give "quality", or "runtime", which cannot be maximized.')
     if method not in tuple(SEARCHES):
         raise InputError(f"There is no method {method!r}. Choose from {', '.join(SEARCHES)}.")
-    if not (isinstance(seed, Integral) and seed >= 0):
-        raise InputError(f"seed is {seed!r}. Give a whole number from 0.")
+    check_whole(seed, "seed")
     runnable = as_runnable(target, defaults_of(space), instances=instances[0] is not None)
     quality = True if maximize else None if objective is None else objective == "quality"
     if quality is None and isinstance(runnable, Program):

@@ -98,7 +98,8 @@ class Tuned:
         unit, times = (" s", "x") if self.objective == "runtime" else ("", "")
         interval = " (95%: {:.3g} to {:.3g})".format(*result.interval) if result.interval else ""
         failed = "; the default failed in {}, the tuned in {}".format(*result.failures) if any(result.failures) else ""
+        runs = "1 run" if result.runs == 1 else f"{result.runs} runs"
         return (
             f"{result.default:.4g}{unit} by default, {result.tuned:.4g}{unit} tuned, "
-            f"a gain of {result.gain:.3g}{times}{interval} in {result.runs} runs{failed}."
+            f"a gain of {result.gain:.3g}{times}{interval} in {runs}{failed}."
         )
