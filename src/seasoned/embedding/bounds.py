@@ -50,9 +50,9 @@ def neuron_bounds(
 def _intervals(network: Network, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
     before, after = [np.array([lower, upper])], np.array([lower, upper])
     for layer in network.layers:
-        rising, falling = layer.weights.maximum(0), layer.weights.minimum(0)
-        for part in (rising, falling):
-            part.eliminate_zeros()  # Some versions of SciPy keep them, and zero times infinity is NaN.
+        rising, falling = layer.weights.maximum(0).copy(), layer.weights.minimum(0).copy()
+        for part in (rising, falling):  # SciPy 1.15 shares their indices with the weights, hence the copies.
+            part.eliminate_zeros()  # It also keeps zeros, and zero times infinity is NaN.
         before.append((rising @ after.T + falling @ after[::-1].T).T + layer.bias)
         heights = layer.activate(np.array([*before[-1], np.clip(0, *before[-1])]).clip(-HUGE, HUGE))
         heights = np.where(np.abs(heights) < HUGE**0.5, heights, np.copysign(np.inf, heights))
