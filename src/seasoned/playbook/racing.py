@@ -56,6 +56,9 @@ def race(attempt: Attempt, plan: Plan | None) -> None:
         _await_verdict(attempt, futures)
     finally:
         decided.set()
+        # What a lane said of the solution in hand holds, whether or not that lane has ended.
+        said = (note for lane in team[1:] if lane.x is not None and lane.x is attempt.x for note in lane.notes)
+        attempt.notes = list(dict.fromkeys([*attempt.notes, *said]))
 
 
 def stragglers() -> list[threading.Thread]:

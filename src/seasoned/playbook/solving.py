@@ -101,7 +101,7 @@ def _duals(attempt: Attempt) -> tuple[dict[str, float] | None, dict[str, float] 
     seen: Counter[str] = Counter()
     duals, taken = dict[str, float](), set(problem.row_names)
     for name, dual in zip(problem.row_names, (lp.duals + 0.0).tolist(), strict=True):
-        key = name
+        key = name  # A repeated name gets the first #N that no row has.
         while key in duals or (key != name and key in taken):
             seen[name] += 1
             key = f"{name}#{seen[name] + 1}"
