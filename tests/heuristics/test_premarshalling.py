@@ -176,5 +176,5 @@ def test_options_that_cannot_be_met_are_refused():
         premarshal([[1, 2], [], []], seasoned.heuristics.shipped("premarshal"), learned=False)
     with pytest.raises(seasoned.InputError, match="No bay has 1000000000 stacks"):
         random_bay(np.random.default_rng(0), 10**9)
-    with pytest.raises(seasoned.InputError, match="The seed is -1"):
+    with pytest.raises(seasoned.InputError, match="seed is -1"):
         seasoned.heuristics.train_premarshal(seed=-1)

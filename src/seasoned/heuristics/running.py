@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from seasoned.errors import InputError
+from seasoned.errors import InputError, check_whole
 from seasoned.heuristics.answer import Answer
 from seasoned.heuristics.budget import Budget
 from seasoned.heuristics.policy import PolicyLike, as_policy
@@ -42,10 +42,9 @@ def run(
     from seasoned.heuristics.graphs.sources import naming
     from seasoned.heuristics.greedy.construction import complete, construct
     from seasoned.heuristics.problems.catalogue import graph_problem, shipped_name
-    from seasoned.neural.training import check_seed
 
     kind = graph_problem(problem)
-    check_seed(seed)
+    check_whole(seed, "seed")
     if time_limit is not None and not 0 < time_limit < math.inf:
         raise InputError(f"The time limit is {time_limit}, and the search uses all of it. Give a positive number.")
     if method not in (None, *kind.methods) and (method != "classical" or policy is not None):

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from seasoned import storage
-from seasoned.errors import InputError, SeasonedError, need_extra
+from seasoned.errors import InputError, SeasonedError, check_whole, need_extra
 from seasoned.neural.layers import Weights, check_like
 from seasoned.neural.ops import Array, plain
 
@@ -49,12 +49,7 @@ class Training:
                 f"Training is given {self.steps} steps, {self.seconds} seconds and a rate of {self.rate}. "
                 "Give positive numbers."
             )
-        check_seed(self.seed)
-
-
-def check_seed(seed: object) -> None:
-    if not (isinstance(seed, Integral) and int(seed) >= 0):
-        raise InputError(f"The seed is {seed!r}. Give a whole number from 0.")
+        check_whole(self.seed, "seed")
 
 
 def train(weights: Weights, loss: Loss, training: Training, caption: str = "Training") -> dict[str, np.ndarray]:
