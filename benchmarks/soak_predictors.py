@@ -27,6 +27,13 @@ HOST_SLACK = 3e-6  # By which a solver's point may miss the region.
 HOST_GAP = 1e-4  # The default of HiGHS.
 PATIENCE = 2  # Seconds for CP-SAT, which can take minutes to prove a small network in whole numbers.
 STAGES = ("predict", "optimize", "verify", "embed")
+CRASHED = {"unfinished": False, "faults": {"embed": "the process died, at this stage or before"}, "seconds": {}}
+
+
+def about(seed: int) -> dict:
+    """Each framework meets each host in turn."""
+    turn, source = divmod(seed, len(cases.MAKERS))
+    return {"seed": seed, "source": list(cases.MAKERS)[source], "host": hosts.ALL[turn % len(hosts.ALL)].__name__}
 
 
 class Case:
@@ -34,8 +41,7 @@ class Case:
 
     def __init__(self, seed: int) -> None:
         self.random = random = np.random.default_rng(seed)
-        self.source = list(cases.MAKERS)[seed % len(cases.MAKERS)]
-        self.host = hosts.ALL[seed // len(cases.MAKERS) % len(hosts.ALL)]
+        self.source, self.host = about(seed)["source"], getattr(hosts, about(seed)["host"])
         self.data = cases.random_data(random, self.host.integral)
         fitted = cases.MAKERS[self.source](random, self.data)
         self.predictor, self.outputs = fitted.predictor, fitted.outputs
@@ -44,7 +50,7 @@ class Case:
         self.truth = self.outputs(self.points)
         self.output, self.sign = int(random.integers(self.truth.shape[1])), int(random.choice([-1, 1]))
         self.best = (self.sign * self.truth[:, self.output]).max()
-        self.size = max(np.abs(self.outputs(self.data.x)).max(), np.abs(self.truth).max())
+        self.size = max(np.abs(self.outputs(self.data.x)).max(), np.abs(self.truth).max()) or 1.0
         self.noise = self.size * (1e-4 if self.predictor.float32 else 1e-9)
         region = self.region
         self.bounds = dict(zip(self.predictor.names, zip(region.lower, region.upper, strict=True), strict=True))
@@ -183,8 +189,7 @@ def outcome(seed: int) -> dict:
             if not case.unfinished:
                 faults[stage] = f"{type(error).__name__}: {error}"[:200]
         seconds[stage] = round(time.perf_counter() - started, 3)
-    about = {"seed": seed, "source": case.source, "host": case.host.__name__, "unfinished": case.unfinished}
-    return about | {"faults": faults, "seconds": seconds}
+    return about(seed) | {"unfinished": case.unfinished, "faults": faults, "seconds": seconds}
 
 
 def main() -> None:
@@ -202,6 +207,7 @@ def main() -> None:
         for seed in arguments.only or [seed for seed in seeds if seed not in done]:
             if time.process_time() - started > arguments.seconds:
                 break
+            print(json.dumps(about(seed) | CRASHED), file=journal, flush=True)  # Unless the next line says otherwise.
             done[seed] = outcome(seed)
             print(json.dumps(done[seed]), file=journal, flush=True)
     wrong = [each for each in done.values() if each["faults"]]

@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBRegressor
 
 from seasoned import InputError, Predictor, as_predictor
-from seasoned.predictors import Input, TreeEnsemble
+from seasoned.predictors import Input, Link, TreeEnsemble
 
 SMALL = {"n_estimators": 4, "max_depth": 3, "random_state": 0}
 FRAMEWORKS = {
@@ -271,3 +271,15 @@ def test_leaves_that_solvers_take_for_infinite_are_refused():
     user = Highs()
     with pytest.raises(InputError, match="take for infinite"):
         user.embed(staircase([0.5], [0, 1e30]), [user.variable(0, 1)])
+
+
+@pytest.mark.parametrize("size", [1e-3, 1, 1e4])
+def test_scip_meets_an_exact_link_at_the_ends_of_its_range(size):
+    core = staircase([0.5, 1.5], np.log(size * np.array([2.04, 1.89, 0.7]))).core
+    model = Predictor([Input("x")], core, Link("exp"))
+    for x, maximize in itertools.product(range(3), [True, False]):
+        user = Scip()
+        output = user.embed(model, [variable := user.variable(0, 2, True)]).outputs[0]
+        user.limit(variable, x, x)
+        user.solve(output, maximize)
+        assert user.value(output) == approx(model.predict([[x]])[0], rel=1e-4)

@@ -12,6 +12,7 @@ from seasoned.problem.blocks import CURVES, Curves
 
 # Beyond these, a function is within 2e-9 of its asymptote, and the exponential in it overflows a solver's ranges.
 FLAT_BEYOND = {"sigmoid": 20.0, "tanh": 10.5, "softplus": 20.0}
+ROOM = 1e-4  # Around an exact curve. Under bounds that it only just meets, SCIP loses solutions.
 SAMPLES = 64  # Of each piece, to bound its error.
 MOST_PIECES = 2000
 
@@ -49,7 +50,7 @@ def _exact(sheet: Sheet, function: str, z: Affine, lower: Floats, upper: Floats)
         far = np.flatnonzero(most > limit)
         over, _ = rectified(sheet, z[far] * sign - limit, np.minimum(least[far] - limit, -1), most[far] - limit)
         beyond.append(over.sum(far, len(z)))
-    lower, upper = np.clip([lower, upper], -limit, limit)
+    lower, upper = np.clip([lower, upper], -limit, limit) + np.array([[-ROOM], [ROOM]])
     argument = sheet.define("argument", z - beyond[0] + beyond[1], (lower, upper))
     span = widened(*_image(function, lower, upper), 0)
     result = sheet.reals(function, *span, lambda x: CURVES[function](argument(x)), 0)

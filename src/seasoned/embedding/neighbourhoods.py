@@ -117,8 +117,8 @@ class Search:
     def first_point(self, clock: Clock, given: Mapping[str, float] | None = None) -> Floats | None:
         """A point of the user's own rows with the `given` values, and what the predictors make of it, if feasible."""
         problem, given = self.problem, given or {}
-        if unknown := given.keys() - set(problem.column_names):
-            raise InputError(f"The start names {min(map(str, unknown))}, which {problem.name} lacks. Correct the name.")
+        if given and given.keys().isdisjoint(problem.column_names):
+            raise InputError(f"The start names no variable of {problem.name}. Give values by the variables' names.")
         x = np.array([given.get(name, 0.0) for name in problem.column_names])
         if (found := self._accepted(x)) is not None and given:
             return found

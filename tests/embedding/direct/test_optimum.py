@@ -284,7 +284,7 @@ def test_a_start_is_kept_if_it_is_feasible():
 def test_steps_on_whole_numbers_mend_the_rows_and_end_where_no_pair_gains():
     model = random_network(np.random.default_rng(0), [0] * 6, (8, 1), "tanh")
     best = Incumbent(model, read_region(model, (0, 4), ([1] * 6, 9, 9), 1), Goal.of(model, None, True), 0)
-    step_from(np.zeros(6), best, Clock())
+    step_from(np.zeros(6), best, Clock(), 100)
     near = best.x + (np.eye(6)[:, None] - np.eye(6)).reshape(-1, 6)
     assert best.x.sum() == 9
     assert best.value == approx(model.predict(near[((near >= 0) & (near <= 4)).all(axis=1)]).max())

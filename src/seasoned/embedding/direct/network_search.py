@@ -24,6 +24,7 @@ LARGEST_TABLEAU = 400_000  # Entries. Beyond, a sparse solver's pivots are the c
 BOXES_AT_A_TIME = 500
 # Depth first finishes soonest, but leaves the bound where it is. So each such round is followed by single steps.
 SINGLE_STEPS = 16
+PATIENCE = 16  # Nodes before the first local search on whole numbers.
 
 
 class NetworkSearch:
@@ -42,12 +43,14 @@ class NetworkSearch:
         self.on_inputs = inputs <= MOST_INPUTS and weight > UNITS_FOR_AN_INPUT * inputs
         self.small = (len(bent) + bent.sum() + len(self.rows.matrix)) * (self.columns + bent.sum()) <= LARGEST_TABLEAU
         self.suits, self.root = self.on_inputs or self.small, (self.box.copy(), self.small)
-        self.points, self.steps, self.rounds = np.zeros((2, self.columns)), 0, 0
+        self.points = np.zeros((2, self.columns))
+        self.steps = self.rounds = self.expanded = self.stepped = 0
 
     def expand(self, node: tuple[Floats, bool], incumbent: Incumbent) -> list[Child]:
         box, due = node
-        if node is self.root and incumbent.x is not None and self.rows.integer.any():
-            step_from(incumbent.x, incumbent, self.clock)
+        self.expanded += 1
+        if self.expanded.bit_count() == 1 and incumbent.x is not None:
+            self._step(incumbent.x, incumbent)
         box[0, self.size - 1] = floor = max(box[0, self.size - 1], incumbent.cutoff)
         count = int(self._bent(box).sum())
         if not self.on_inputs or count <= FEW:
@@ -122,8 +125,13 @@ class NetworkSearch:
                 radius /= 3
         if value > incumbent.value:
             incumbent.offer(x)
-        if self.rows.integer.any() and incumbent.value <= incumbent.enough:
-            step_from(x, incumbent, self.clock)
+        self._step(x, incumbent)
+
+    def _step(self, x: Floats, incumbent: Incumbent) -> None:
+        """The local search earns a round with each node, so that a problem that is soon proved does not pay for it."""
+        if self.expanded >= PATIENCE and self.rows.integer.any() and incumbent.value <= incumbent.enough:
+            step_from(x, incumbent, self.clock, self.expanded - self.stepped)
+            self.stepped = self.expanded
 
 
 def _with_objective(network: Network, goal: Goal) -> Units:

@@ -10,10 +10,9 @@ from seasoned.problem import Floats
 from seasoned.solvers import Clock
 
 MOST_PAIRS = 2000  # That are tried in one round. Beyond, they are drawn at random.
-MOST_ROUNDS = 200
 
 
-def step_from(x: Floats, incumbent: Incumbent, clock: Clock) -> None:
+def step_from(x: Floats, incumbent: Incumbent, clock: Clock, rounds: int) -> None:
     """Offer the point that the steepest steps reach: one input up or down by 1, or one up and another down.
 
     A pair also changes a category, and moves along a budget. From a point that breaks rows, the steps first mend them.
@@ -21,13 +20,13 @@ def step_from(x: Floats, incumbent: Incumbent, clock: Clock) -> None:
     region, goal, random = incumbent.region, incumbent.goal, np.random.default_rng(0)
     movable = np.flatnonzero(region.integer & (region.lower < region.upper))
     best = -np.inf, -np.inf
-    for _ in range(MOST_ROUNDS if len(movable) else 0):
+    for _ in range(rounds if len(movable) else 0):
         # The place past the last column stands for no move.
         up, down = (np.append(movable[room[movable]], len(x)) for room in (x < region.upper, x > region.lower))
-        moves = np.indices((len(up), len(down))).reshape(2, -1)
-        if moves.shape[1] > MOST_PAIRS:
-            single = (moves[0] == len(up) - 1) | (moves[1] == len(down) - 1)
-            moves = moves[:, single | (random.random(len(single)) < MOST_PAIRS / len(single))]
+        count = len(up) * len(down)
+        pairs = np.arange(count) if count <= MOST_PAIRS else random.integers(count, size=MOST_PAIRS)
+        singles = np.append(np.arange(len(down) - 1, count, len(down)), np.arange(count - len(down), count))
+        moves = np.array(np.divmod(np.union1d(pairs, singles), len(down)))
         points, rows = np.tile(np.append(x, 0), (moves.shape[1], 1)), np.arange(moves.shape[1])
         points[rows, up[moves[0]]] += 1
         points[rows, down[moves[1]]] -= 1
