@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import replace
+from importlib.util import find_spec
 
 import numpy as np
 import pyscipopt
@@ -24,6 +25,7 @@ from seasoned.solvers import Answer, Limits, Request, highs, scip
 from seasoned.solvers.scip_native import Native
 
 EXACT = Limits(gap=0)
+needs_gcg = pytest.mark.skipif(not find_spec("pygcgopt"), reason="GCG has no wheel for this Python or system.")
 
 
 def block_model(seed, by_rows, size=1):
@@ -92,7 +94,9 @@ def test_each_form_of_a_quadratic_objective_has_the_optimum_of_brute_force(seed)
     assert {len(x) for x in seen} <= {6}
 
 
-@pytest.mark.parametrize(("name", "seeds"), [("Dantzig-Wolfe", range(1, 7)), ("Benders", range(6))])
+@pytest.mark.parametrize(
+    ("name", "seeds"), [pytest.param("Dantzig-Wolfe", range(1, 7), marks=needs_gcg), ("Benders", range(6))]
+)
 def test_a_decomposition_has_the_optimum_of_another_solver(name, seeds):
     proved = 0
     for seed in seeds:
@@ -116,6 +120,7 @@ def test_benders_keeps_the_optimum_under_large_costs(seed):
     assert (answer.status, answer.bound) == ("optimal", approx(highs.solve(Request(problem, EXACT)).bound))
 
 
+@needs_gcg
 def test_the_blocks_are_those_that_the_model_was_built_from_whatever_its_names():
     rng = np.random.default_rng(0)
     for problem, name, blocks in [(tight_assignment(rng, 20), "Dantzig-Wolfe", 5), (scenarios(rng, 7), "Benders", 7)]:
@@ -134,6 +139,7 @@ def test_a_model_without_an_optimum_is_left_to_the_plain_solver():
 
 
 @pytest.mark.parametrize("claim", ["an infeasible point", "a bound past its own point", "infeasible", "a crash"])
+@needs_gcg
 def test_a_wrong_answer_never_passes(claim, monkeypatch):
     problem = tight_assignment(np.random.default_rng(0), 8)
     truth, policy, real = highs.solve(Request(problem, EXACT)), always("Dantzig-Wolfe", problem), ways_of(problem)[0]
@@ -148,6 +154,7 @@ def test_a_wrong_answer_never_passes(claim, monkeypatch):
     assert (answer.status, problem.objective(answer.x), answer.bound) == ("optimal", *[approx(truth.bound)] * 2)
 
 
+@needs_gcg
 def test_without_gcg_its_ways_are_left_out(monkeypatch):
     problem = tight_assignment(np.random.default_rng(0), 8)
     policy = always("Dantzig-Wolfe", problem)
@@ -157,6 +164,7 @@ def test_without_gcg_its_ways_are_left_out(monkeypatch):
         Reformulation.train([problem], 1)
 
 
+@needs_gcg
 def test_the_choice_follows_the_instance_and_survives_saving(tmp_path):
     rng = np.random.default_rng(0)
 
@@ -180,6 +188,7 @@ def test_collecting_times_every_way():
     assert all(0 < trial.seconds < INF and 0 < trial.plain_seconds < INF for trial in trials)
 
 
+@needs_gcg
 def test_a_users_model_ends_optimal_at_the_root():
     problem, model = tight_assignment(np.random.default_rng(1), 16), pyscipopt.Model()
     model.hideOutput()
@@ -189,6 +198,7 @@ def test_a_users_model_ends_optimal_at_the_root():
     assert model.getObjVal() == approx(scip.solve(Request(problem, EXACT)).bound)
 
 
+@needs_gcg
 def test_a_model_that_is_edited_after_it_got_the_policy_is_solved_as_edited():
     problem, model = tight_assignment(np.random.default_rng(1), 16), pyscipopt.Model()
     model.hideOutput()

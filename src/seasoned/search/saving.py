@@ -7,6 +7,7 @@ from types import UnionType
 from typing import TYPE_CHECKING, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seasoned import search, storage
 
@@ -49,6 +50,9 @@ def _built(hint: Any, content: Any) -> Any:
             if isinstance(content, dict) and content.get(CLASS) == kind.__name__:
                 hints = get_type_hints(kind)
                 return kind(**{name: _built(hints[name], each) for name, each in content.items() if name != CLASS})
+        elif kind in (np.ndarray, NDArray):  # From NumPy 2.5, the alias is its own origin.
+            if isinstance(content, np.ndarray):
+                return content
         elif kind is tuple:
             if isinstance(content, list):
                 hints_in_order = inner[:1] * len(content) if inner[-1] is ... else inner

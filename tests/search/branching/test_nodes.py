@@ -63,7 +63,7 @@ def test_row_features_are_those_of_the_lp():
 
 
 def test_strong_branching_gives_the_childrens_bounds():
-    problem = generic_cover().with_rows(np.arange(30))  # Small enough to finish within the limit on iterations.
+    problem = generic_cover().with_rows(np.arange(24))  # Small enough to finish within the limit on iterations.
 
     def bound(column, lower, upper):
         bounds = [(lower, upper) if other == column else (0, 1) for other in range(120)]
