@@ -73,8 +73,13 @@ def learn_and_plan(ward, requests, past, seed, time_limit):
         "Seasoned, told the demand": {"wishes": wishes | demand},
         "Seasoned, cautious=False": {"wishes": wishes, "cautious": False},
     }
-    plans = {way: rules.solve(draft, seed=seed, time_limit=time_limit, **options) for way, options in ways.items()}
-    return rules, {way: plan.map(labels.index).to_numpy() for way, plan in plans.items()}
+    plans = {}
+    for way, options in ways.items():
+        try:
+            plans[way] = rules.solve(draft, seed=seed, time_limit=time_limit, **options).map(labels.index).to_numpy()
+        except seasoned.SolverError as error:
+            print(f"{way}: {error}")
+    return rules, plans
 
 
 def best_copy(ward, requests, past):
@@ -131,16 +136,16 @@ def main():
         rules, plans = learn_and_plan(ward, requests, past, options.seed, time_limit)
         if not rows:
             print(rules, end="\n\n")
-            if options.picture:
+            if options.picture and "Seasoned" in plans:
                 draw(ward, requests, plans["Seasoned"], options.picture)
         plans["Best past roster"] = best_copy(ward, requests, past)
         plans["CP-SAT on the hidden model"] = informed_plan(ward, requests, ward.plan(requests, rng), time_limit)
         for way, plan in plans.items():
             rows.append((name, way, len(ward.breaches(plan, requests)), ward.uncovered(plan), requests.missed(plan)))
-        for way in ("Seasoned", "Seasoned, told the demand"):
-            faults += [f"{name}, {breach}" for breach in ward.breaches(plans[way], requests)]
-        if ward.uncovered(plans["Seasoned"]) and not any(map(ward.uncovered, past)):
-            faults.append(f"{name}: cover, which every past roster met")
+            if way in ("Seasoned", "Seasoned, told the demand"):
+                faults += [f"{name}, {breach}" for breach in ward.breaches(plan, requests)]
+                if ward.uncovered(plan) and not any(map(ward.uncovered, past)):
+                    faults.append(f"{name}: cover, which every past roster met")
     table = pd.DataFrame(rows, columns=["Ward", "Plan", "Rules broken", "Shifts uncovered", "Wishes missed (weight)"])
     print(table.to_string(index=False))
     sys.exit("\n".join(faults) or None)

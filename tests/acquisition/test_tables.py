@@ -268,3 +268,8 @@ def test_a_damaged_rule_set_is_usable_or_refused(tmp_path):
         return str(rules), rules.accepts(np.zeros(rules.frame.arrays[0].shape, int))
 
     assert fuzz(seasoned.load, SAVED / "format-1.rules", tmp_path / "x.rules", 30, use=use, mutate=saved_mutant)["read"]
+
+
+def test_a_column_that_holds_what_the_days_hold_is_no_margin():
+    table = pd.DataFrame(ROSTERS[0, :, :8], STAFF, [*WEEK, "Holiday"]).assign(Ward="West")
+    assert read_batches(table, None)[1][0].frame.arrays[0].ticks[1] == (*WEEK, "Holiday")

@@ -57,16 +57,21 @@ def acquire() -> None:
 @click.option("--version-space", is_flag=True, help="Learn only rules on one or two cells, by CONACQ.")
 @rules_output
 @reading_options
-def learn(paths: tuple[str, ...], output: str | None, version_space: bool, **options: Any) -> None:
+def learn(
+    paths: tuple[str, ...], output: str | None, version_space: bool, any_size: bool, hours: Any, **options: Any
+) -> None:
     """Learn rules from CSV files, workbooks or folders of them. Each file or sheet is a good example.
 
     A table is a grid, or a list with a row for each assignment or match. The word `learn` may be left out.
     """
     from seasoned import acquisition
 
-    if version_space and any([options.pop("any_size"), options.pop("hours")]):
+    if not version_space:
+        deliver(acquisition.acquire(paths, any_size=any_size, hours=hours, **options), output)
+    elif any_size or hours:
         raise InputError("A version space has only rules on one or two cells. Leave out --any-size and --hours.")
-    deliver((acquisition.conacq if version_space else acquisition.acquire)(paths, **options), output)
+    else:
+        deliver(acquisition.conacq(paths, **options), output)
 
 
 @acquire.command()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from seasoned.acquisition.examples.ordering import is_day
 from seasoned.tables import Grid
 from seasoned.tables.layout import SUMMARY, locate
 from seasoned.tables.numerals import is_number
+
+MARGIN = re.compile(r"\b(grade|band|role|contract|fte|h(ou)?rs|notes?|comments?|remarks?)\b", re.IGNORECASE)
 
 
 def trimmed(grid: Grid) -> tuple[Any, Any]:
@@ -41,7 +44,15 @@ def _without_margins(cells: Any, rows: Any, columns: Any) -> tuple[Any, Any]:
     is_words = [any(line) and not any(map(is_number, filter(None, line))) for line in body[:, days]]
     while 2 * sum(is_words) > len(body) and is_count[len(rows) - 2]:
         rows = rows[:-1]
-    return rows, columns[[0, *days]]
+    body = body[: len(rows) - 1]
+    values = set(body[:, days].ravel())
+
+    def is_margin(place: int) -> bool:
+        """A column such as "Holiday" or "Final" holds what the days hold, and is one of them."""
+        own = set(body[:, place]) - {""}
+        return bool(MARGIN.search(header[place]) or (own and own.isdisjoint(values)))
+
+    return rows, columns[[place for place in range(len(header)) if place in (0, *days) or not is_margin(place)]]
 
 
 def records(grid: Grid, header: bool) -> tuple[list[str], Any, Any]:

@@ -30,8 +30,8 @@ STYLES: tuple[dict[str, Any], ...] = (
     {"linearization_level": 0, "search_branching": "PORTFOLIO_WITH_QUICK_RESTART_SEARCH"},
     {"linearization_level": 2},
 )
+# These start from a plan that those above have found.
 WITH_COSTS: tuple[dict[str, Any], ...] = (
-    {"linearization_level": 0, "stop_after_first_solution": True, "hint_conflict_limit": 2000},
     {"linearization_level": 0, "optimize_with_core": True},
     {"linearization_level": 2},
     {"interleave_search": True, "use_lns_only": True},
@@ -54,30 +54,37 @@ def build(frame: Frame, rules: Sequence[Rule], given: Given) -> Model:
     return model
 
 
-def search(model: Model, seed: int, clock: Clock, patient: bool = True, thorough: bool = True) -> Outcome:
-    """Restarts with more effort each time, since a search either succeeds early or is lost for long.
+def search(model: Model, seed: int, clock: Clock, patient: bool = True) -> Outcome:
+    """Any plan. It restarts with more effort each time, since a search either succeeds early or is lost for long.
 
-    Unless `patient`, each style has one try at a first plan, in half of the time. Unless `thorough`, so it is with
-    cheaper plans.
+    Unless `patient`, each style has one try, in half of the time.
     """
-    styles, best = WITH_COSTS if model.sat.has_objective() else STYLES, Outcome(None, False)
-    first_clock = clock if patient else clock.within(clock.remaining / 2)
-    model.sat.clear_hints()
-    model.suggest(np.random.default_rng(seed % 2**31))
-    for attempt in count():
-        limit, goes_on = (first_clock, patient) if best.x is None else (clock, thorough)
-        if attempt and (limit.stopped or (attempt >= len(styles) and not goes_on)):
+    clock = clock if patient else clock.within(clock.remaining / 2)
+    for attempt, (effort, style) in enumerate(_attempts(STYLES, patient)):
+        model.sat.clear_hints()
+        if not attempt:
+            model.suggest(np.random.default_rng(seed % 2**31))
+        outcome = model.solve(seed + 1009 * attempt, clock, effort, True, stop_after_first_solution=True, **style)
+        if outcome.x is not None or outcome.settled or clock.stopped:
             break
-        effort, style = 3 * 2 ** (attempt // len(styles)), styles[attempt % len(styles)]
-        outcome = model.solve(seed + 1009 * attempt, limit, effort, shuffle=True, **style)
-        if outcome.settled:
-            return outcome
-        if outcome.cost < best.cost:
+    return outcome
+
+
+def improve(model: Model, best: Outcome, seed: int, clock: Clock, patient: bool) -> Outcome:
+    """The cheapest plan that is found from the model's last one."""
+    model.resume()
+    for attempt, (effort, style) in enumerate(_attempts(WITH_COSTS, patient)):
+        if best.settled or clock.stopped:
+            break
+        outcome = model.solve(seed + 1009 * attempt, clock, effort, True, **style)
+        if outcome.x is not None and (outcome.cost < best.cost or outcome.settled):
             best = outcome
             model.resume()
-        elif best.x is None:
-            model.sat.clear_hints()
     return best
+
+
+def _attempts(styles: Sequence[dict[str, Any]], patient: bool) -> Iterator[tuple[int, dict[str, Any]]]:
+    return ((3 * 2**turn, style) for turn in (count() if patient else [0]) for style in styles)
 
 
 def plans(
@@ -94,7 +101,10 @@ def plans(
         model = build(frame, [*rules, *extra], given)
         for x in made:
             model.exclude(x)
-        while (outcome := search(model, seed + len(made), clock, not extra, bool(costs))).x is not None:
+        while (outcome := search(model, seed + len(made), clock, patient=not extra)).x is not None:
+            if model.sat.has_objective():
+                outcome = improve(model, outcome, seed + len(made), clock, patient=bool(costs))
+            assert outcome.x is not None
             _check(outcome.x, frame, rules, habits)
             if costs and not outcome.settled:
                 logger.warning("The plan obeys the rules, but %g s did not prove it the cheapest.", time_limit)
