@@ -13,6 +13,7 @@ from witnesses import INF, brute_force, is_feasible, problem_of, random_problem,
 import seasoned
 from seasoned.families import SetCover
 from seasoned.playbook.solver_options import OPTIONS, settings_of
+from seasoned.problem.blocks import Sos
 from seasoned.solvers import LABELS, Clock, Limits, Request, get_solver
 from seasoned.solvers.relaxation import Relaxation
 
@@ -132,3 +133,12 @@ def test_an_error_in_an_alarm_stops_the_solver_before_it_is_raised():
 def test_probing_does_not_cut_off_the_optimum_across_wide_indicator_rows():
     problem = seasoned.read_model(Path(__file__).with_name("wide-indicators.mps"))
     assert get_solver("scip").solve(Request(problem)).bound == pytest.approx(2.2659, abs=1e-3)
+
+
+def test_scip_reuses_its_threads_for_models_with_blocks():
+    """With a fresh one each time, the 64th nonlinear solve of a process crashes."""
+    problem, threads = problem_of([-1, -2], [[1, 1]], row_upper=3, upper=2), []
+    problem = replace(problem, blocks=(Sos(["set"], np.ones(1, int), problem.matrix),))
+    for _ in range(50):
+        get_solver("scip").solve(Request(problem, on_solution=lambda _: threads.append(threading.current_thread())))
+    assert 0 < len(set(threads)) <= 48

@@ -6,6 +6,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Any, Literal, Protocol, TypeVar
@@ -83,8 +84,11 @@ class Clock:
         """A clock that also stops once `alarm()` is true. A solver asks it 50 times a second."""
         return replace(self, alarms=(*self.alarms, alarm))
 
-    def watch(self, work: Callable[[], T], stop: Callable[[], object]) -> T:
-        """Run compiled `work` on a thread, since Python sees Ctrl-C only while it waits, and `stop` it when due."""
+    def watch(self, work: Callable[[], T], stop: Callable[[], object], threads: Executor | None = None) -> T:
+        """Run compiled `work` on a thread, since Python sees Ctrl-C only while it waits, and `stop` it when due.
+
+        The thread is a fresh one, unless `threads` are given.
+        """
         done = threading.Event()
         results: list[T] = []
         errors: list[BaseException] = []
@@ -96,7 +100,10 @@ class Clock:
                 errors.append(error)
             done.set()
 
-        threading.Thread(target=run, daemon=True).start()
+        if threads:
+            threads.submit(run)
+        else:
+            threading.Thread(target=run, daemon=True).start()
         while not done.is_set():  # Leaving early would free the solver under its feet.
             try:
                 while not done.wait(0.02):

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -115,6 +118,12 @@ def _load(model: Any, native: Native, request: Request, hold: bool) -> None:
         model.attachEventHandlerCallback(lambda *_: (x := native.best_values()) is None or report(x), found)
 
 
+@cache
+def _reused_threads(process: int) -> ThreadPoolExecutor:
+    """SCIP crashes in the 64th thread that differentiates a nonlinear row. A forked process needs its own threads."""
+    return ThreadPoolExecutor(48)
+
+
 def _run(model: Any, native: Native, request: Request, unit: float) -> Answer:
     def stop() -> None:
         with suppress(Exception):  # It refuses between two stages, and is asked again.
@@ -125,7 +134,7 @@ def _run(model: Any, native: Native, request: Request, unit: float) -> Answer:
         clock = clock.until(Sharing(model, native, request.better).poll)
     model.setParam("limits/time", min(clock.remaining, 1e20))
     try:
-        clock.watch(model.optimizeNogil, stop)
+        clock.watch(model.optimizeNogil, stop, _reused_threads(os.getpid()) if request.problem.blocks else None)
     except Exception as error:  # PySCIPOpt raises nothing narrower.
         if native.errors:
             raise native.errors[0] from None
