@@ -153,7 +153,8 @@ def solve(problem: Problem, choices: dict, way: str | None, tactics: dict, optio
         return answer, runs
 
     with mock.patch.object(search, "solve", watched):
-        result = playbook.solve(problem, clock=capped(), **options)
+        # A decomposition spends its processor time in another process.
+        result = playbook.solve(problem, clock=capped().within(CAP if way else None), **options)
     return result, acted
 
 
