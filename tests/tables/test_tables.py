@@ -131,6 +131,15 @@ def test_a_first_row_without_its_numbers_is_data(saved):
     assert len(tables.read_table(saved("k,a,b\nx,timeout,timeout\ny,1,2\nz,3,4\n"), missing="timeout")) == 3
 
 
+@pytest.mark.parametrize("first", ["timeout,memout,timeout", "timeout,memout,Crash"])
+def test_words_for_missing_numbers_make_no_header(saved, first):
+    text = f"instance,glucose,minisat,cadical\na,{first}\nb,1,2,3\nc,4,5,6\nd,7,8,9\n"
+    table = tables.read_table(saved(text), missing=["timeout", "memout", "crash"])
+    assert table["instance"].tolist() == [*"abcd"] and table["minisat"].sum() == 15
+    with pytest.raises(InputError, match="cell B2: 'timeout' stands in glucose"):
+        tables.read_table(saved(text + "e,timeout,1,1\n"))
+
+
 def test_text_columns_can_be_told_by_a_function(saved):
     table = tables.read_table(saved("from,to,km\n007,7,2\n"), text=lambda name: name != "km")
     assert table.iloc[0].tolist() == ["007", "7", 2]

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seasoned.errors import InputError
+from seasoned.errors import InputError, check_whole
 from seasoned.predictors.predictor import unnamed
 from seasoned.problem import Floats
 from seasoned.tables import read_table
@@ -44,9 +44,7 @@ def check_share(share: float) -> float:
 
 
 def generator(seed: int) -> np.random.Generator:
-    if not (isinstance(seed, Integral) and seed >= 0):
-        raise InputError(f"The seed is {seed!r}. Give a whole number of 0 or more.")
-    return np.random.default_rng(seed)
+    return np.random.default_rng(check_whole(seed, "seed"))
 
 
 def listed(given: Any) -> list[Any]:

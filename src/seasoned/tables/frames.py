@@ -43,12 +43,13 @@ def read_table(
 
     if decimal not in (None, *NUMERALS):
         raise InputError(f"{decimal!r} is no decimal mark. Give a point or a comma.")
+    missing = {mark.casefold() for mark in _several(missing)}
     separator: str | None = ","
     if isinstance(source, pd.DataFrame):
         table = source
     else:
         grid = source if isinstance(source, Grid) else read_grid(source, sheet)
-        table, separator = _framed(grid), grid.separator
+        table, separator = _framed(grid, missing), grid.separator
     if table.columns.has_duplicates:
         raise InputError(
             f"{where(table)}: two columns are named {table.columns[table.columns.duplicated()][0]}. Rename one."
@@ -61,7 +62,7 @@ def read_table(
     }
     if isinstance(source, pd.DataFrame):
         cells = {name: np.array([str(cell).strip() for cell in column], object) for name, column in cells.items()}
-    marks, missing = [decimal] if decimal else list(NUMERALS), {mark.casefold() for mark in _several(missing)}
+    marks = [decimal] if decimal else list(NUMERALS)
     readings = {name: _readings(table, name, cells[name], marks, missing) for name in cells if name not in kept}
     # A workbook's real numbers say nothing of how its author writes those that are stored as text.
     evident = {mark for options in readings.values() if separator and len(options) == 1 for mark in options}
@@ -108,10 +109,10 @@ def find_column(table: pd.DataFrame, name: Hashable) -> Any:
     raise InputError(f"{where(table)}: no column is named {name!r}. {hint}")
 
 
-def _framed(grid: Grid) -> pd.DataFrame:
+def _framed(grid: Grid, missing: Collection[str]) -> pd.DataFrame:
     import pandas as pd
 
-    header, rows, columns = locate(grid)
+    header, rows, columns = locate(grid, missing)
     names, others = names_of(grid, header, rows[0], columns)
     table = pd.DataFrame(grid.cells[np.ix_(rows, columns)], pd.Index(rows + 1, name="row"), names, dtype=object)
     # As JSON, since pandas makes a deep copy of these for each column that it hands out.

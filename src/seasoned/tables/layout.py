@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import re
 from collections import Counter
+from collections.abc import Collection
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +33,7 @@ UNIT = re.compile(
 )
 
 
-def locate(grid: Grid) -> tuple[int, NDArray[np.intp], NDArray[np.intp]]:
+def locate(grid: Grid, missing: Collection[str] = ()) -> tuple[int, NDArray[np.intp], NDArray[np.intp]]:
     """The header's row, the rows of data, and the columns."""
     filled = grid.cells.astype(bool)
     used = np.flatnonzero(filled.any(axis=1))
@@ -53,7 +54,7 @@ def locate(grid: Grid) -> tuple[int, NDArray[np.intp], NDArray[np.intp]]:
     for row in (footer := _footer(cells, rows)):
         logger.info("%s: row %d is left out, as a total or a note.", grid.name, row + 1)
     rows = rows[: len(rows) - len(footer)]
-    if len(rows) > 1 and _is_second_header(cells[rows[0]], cells[rows[1:][:TOP_ROWS]]):
+    if len(rows) > 1 and _is_second_header(cells[rows[0]], cells[rows[1:][:TOP_ROWS]], missing):
         if _is_units(cells[rows[0]], cells[header]):
             logger.info("%s: row %d is left out, as a row of units.", grid.name, rows[0] + 1)
         else:
@@ -78,7 +79,9 @@ def names_of(grid: Grid, header: int, first: int, columns: NDArray[np.intp]) -> 
         group = also or group  # A label above a group stands over its first column.
         if name and counts[name] > 1:
             name = f"{group} {name}" if is_above else f"{name} {also}"
-        names.append(name.strip() or also * is_full or f"Unnamed: {column}")
+        elif not name and is_full:
+            name = also
+        names.append(name.strip() or f"Unnamed: {column}")
     return names, others
 
 
@@ -143,16 +146,18 @@ def _is_footer(row: NDArray[np.object_], above: NDArray[np.object_]) -> bool:
     return is_note or bool(is_summary and len(words) > 1 and all(map(is_number, words[1:])))
 
 
-def _is_second_header(row: NDArray[np.object_], below: NDArray[np.object_]) -> bool:
+def _is_second_header(row: NDArray[np.object_], below: NDArray[np.object_], missing: Collection[str]) -> bool:
     """Words above numbers. Above words it has brackets, or, if more numbers are named, what those do not repeat."""
     numeric = np.array(list(map(is_number, below[0])), bool)
     if not numeric.any() or any(map(is_number, row)):
         return False
-    words = sum(read_number(cell, ".") is None for cell in row[numeric])  # A mark such as n/a is no word.
+    words = {cell.casefold() for cell in row[numeric] if read_number(cell, ".") is None}  # A mark such as n/a is none.
+    if words & {*missing, *(cell.casefold() for cell in below[:, numeric].ravel().tolist())}:
+        return False  # Such as "timeout", which stands for a number.
     labels = [column for column in np.flatnonzero(~numeric) if not NO_NAME.fullmatch(row[column])]
     if not labels:
-        return words > 0 or set(row) <= {"", "-"}
-    return words > 1 and len(set(row[numeric])) > 1 and not (below[:, labels] == row[labels]).any()
+        return bool(words) or set(row) <= {"", "-"}
+    return len(words) > 1 and not (below[:, labels] == row[labels]).any()
 
 
 def _is_units(row: NDArray[np.object_], above: NDArray[np.object_]) -> bool:
