@@ -14,7 +14,7 @@ import seasoned
 
 GAP, LIMIT = 1e-4, 25
 # Services, past hours, seconds of learning, and unseen hours.
-SIZES = {"quick": (100, 4, 20, 2), "default": (700, 12, 25, 2), "full": (1300, 12, 60, 4)}
+SIZES = {"quick": (100, 4, 20, 2), "default": (700, 12, 25, 2), "full": (700, 12, 35, 8)}
 
 
 def packing(site: Site, hour: int) -> tuple[pulp.LpProblem, list[list[pulp.LpVariable]]]:

@@ -16,7 +16,7 @@ import seasoned
 
 GAP, LIMIT = 1e-4, 25
 # Parcels, past years, seconds of learning, and unseen years.
-SIZES = {"quick": (20, 4, 20, 2), "default": (500, 12, 25, 2), "full": (1200, 12, 80, 3)}
+SIZES = {"quick": (20, 4, 20, 2), "default": (500, 12, 25, 2), "full": (600, 12, 45, 5)}
 
 
 def write_harvest(land: Land, year: int, folder: Path) -> Path:

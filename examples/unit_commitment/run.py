@@ -17,7 +17,7 @@ import seasoned
 GAP = 1e-3
 SIZES = {  # Buses, units and hours; past days, seconds of learning, and unseen days; seconds for a default solver.
     "quick": (8, 4, 4, 4, 20, 1, 20),
-    "default": (40, 14, 24, 6, 20, 2, 10),
+    "default": (30, 10, 24, 6, 45, 2, 10),
     "full": (118, 54, 24, 6, 105, 3, 30),
 }
 
