@@ -38,7 +38,7 @@ def spreadsheet(ward, roster, days):
 def making_room(rules, draft):
     """What was always so need not be a rule. Where new leave leaves no plan, the least certain rule gives way."""
     try:
-        rules.solve(draft, cautious=False)
+        rules.solve(draft)
     except NoPlanError as conflict:
         weakest = max(conflict.numbers, key=lambda number: rules.rule(number).evidence.chance or 0)
         print(f"{conflict}\nDropping rule {weakest}.\n")
@@ -130,7 +130,7 @@ def main():
         files = sorted(options.data.glob("Instance*.txt")) if options.data.is_dir() else [options.data]
         cases |= {file.stem: wards.read(file) for file in (files if options.full else files[:1])}
 
-    rows, faults, time_limit = [], [], 2 if options.quick else 6
+    rows, faults, time_limit = [], [], 60 if options.quick else 6  # The quick ward is solved outright.
     for name, (ward, requests) in cases.items():
         past = [ward.plan(ward.requests(rng), rng) for _ in range(PERIODS)]
         rules, plans = learn_and_plan(ward, requests, past, options.seed, time_limit)
