@@ -94,3 +94,11 @@ def test_a_linear_model_is_exact_under_wide_bounds(host, table):
     confine()
     user.solve(output)
     assert user.value(output) == pytest.approx(model.predict([[0, 0], [0, 8], [8, 0], [8, 8]]).max(), abs=1e-5)
+
+
+def test_a_range_of_two_large_floats_around_a_threshold_is_feasible():
+    model, user = DecisionTreeRegressor().fit([[8e8], [9e8]], [1, 2]), Highs()
+    (edge,) = (core := seasoned.as_predictor(model).core).threshold[core.feature == 0]
+    embedding = user.embed(model, [user.variable(edge, np.nextafter(edge, np.inf))])
+    user.solve(embedding.outputs[0])
+    assert model.predict([embedding.verified_point()]) == [2]

@@ -53,7 +53,8 @@ def cut(sheet: Sheet, inputs: Inputs, feature: int, thresholds: Floats, rightwar
     switches = sheet.binaries("left", len(before), lambda x: inputs.at(x)[feature] <= before)
     reach = max(np.ptp(before), np.abs(before).max(), 1 / parts if parts else 0)
     size = min(upper - lower, 4 * reach if reach > 1e-30 else np.inf)  # LightGBM writes 1e-35 for zero.
-    size = size if size < np.inf else 1
+    # A range of a few floats would scale its rows beyond what a solver can hold.
+    size = max(size, 1e-9 * np.abs(before).max()) if size < np.inf else 1
     looseness = min((upper - lower) / size, LOOSEST) if upper - lower > WIDE * size else 1
     cells = Cells(feature, np.append(lower, after), np.append(before, upper), switches.columns, looseness)
     sheet.switches.append((switches.columns, (value[[0] * len(before)] - (before + after) / 2) * (1 / size)))
