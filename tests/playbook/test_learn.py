@@ -105,3 +105,13 @@ def test_the_interval_covers_the_true_speed_up_as_often_as_it_says():
         low, high = Comparison(list("abcd"), "highs", *sides).interval
         covered += low <= 3 <= high
     assert covered == pytest.approx(900, abs=30)
+
+
+def test_the_plan_that_came_closest_gets_a_last_try(history, monkeypatch):
+    monkeypatch.setattr("seasoned.playbook.learning.contest.SCOUTING_ROUNDS", 1)
+    job = Arena.job
+    # No scout can finish, and the last try can.
+    monkeypatch.setattr(
+        Arena, "job", lambda self, trial: job(self, trial if trial.cap > 1 else replace(trial, cap=0.01))
+    )
+    assert seasoned.learn(history, budget=10, tactics=(), workers=1).evidence.trials > 4

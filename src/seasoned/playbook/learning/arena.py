@@ -32,6 +32,7 @@ class Arena:
         self.entries = min(max(len(instances), FEWEST_ENTRIES), MOST_ENTRIES)
         self.folds: list[dict[str, Tactic]] = [{} for _ in range(FOLDS)]
         self.rival = Rival()
+        self.nearest_miss: tuple[float, Choices] | None = None  # The least gap that a capped trial left, and its plan.
 
     @property
     def solved(self) -> list[Instance]:
@@ -66,6 +67,8 @@ class Arena:
 
     def measure(self, trial: Trial, outcome: Outcome) -> Measurement:
         run = self.run_of(self.instances[trial.instance % len(self.instances)], outcome)
+        if run and run.capped and (self.nearest_miss is None or run.gap < self.nearest_miss[0]):
+            self.nearest_miss = run.gap, trial.config
         return Measurement(math.inf) if run is None else Measurement(run.cost, run.capped)
 
     def run_of(self, instance: Instance, outcome: Outcome) -> Run | None:

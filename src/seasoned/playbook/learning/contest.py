@@ -88,7 +88,7 @@ class Contest:
         if (limit := self._arena.limits.time_limit) == self._longest:
             caps[caps > limit / 4] = math.inf  # A run to the limit always counts, and one just short of it never does.
         rounds = [(scouts[min(number, len(scouts) - 1)], cap) for number, cap in enumerate(caps.tolist())]
-        if not self.tuner.scout(rounds, seconds):
+        if not (self.tuner.scout(rounds, seconds) or self._scout_nearest_miss()):
             longest = max((run.cost for _, _, run in self.tuner.results if run.censored), default=0.0)
             if not longest and workshop.notes:
                 raise InputError(f"No solve of the history succeeded. {workshop.notes[-1]}")
@@ -107,6 +107,11 @@ class Contest:
                 f"A budget of {given:.4g} s is small for models that take {self.solve_seconds:.1f} s, "
                 f"so few plans can be tried. About {needed * workshop.shares:.0f} s would do."
             )
+
+    def _scout_nearest_miss(self) -> bool:
+        """Before giving up, let the plan that came closest to a proof run for as long as any solve may."""
+        miss = self._arena.nearest_miss
+        return miss is not None and self.tuner.scout([([miss[1]], self._longest)], self._longest)
 
     def race(
         self, seconds: float, proposals: Iterable[Choices], frozen: Sequence[str], spare: Callable[[], float]
