@@ -1,7 +1,6 @@
 """The manual is true: its code runs, its links lead somewhere, and its reference has every public name."""
 
 import ast
-import html
 import inspect
 import re
 import shlex
@@ -63,7 +62,8 @@ def test_the_site_builds_with_no_broken_link_and_has_every_public_name_and_comma
     assert {f"seasoned.{name}" for name in seasoned._PACKAGES} < set(PACKAGES)
     for package in PACKAGES:
         headings = re.findall(r"<h2\b.*?</h2>", (tmp_path / f"reference/{package}.html").read_text(), re.DOTALL)
-        shown = {html.unescape(re.sub(r"<.*?>", "", heading, flags=re.DOTALL)).strip("\n ¶") for heading in headings}
+        # A label such as "dataclass" may follow the name.
+        shown = {re.search(r"\w+", re.sub(r"<.*?>", " ", heading, flags=re.DOTALL))[0] for heading in headings}
         assert shown == public_names(package)
     assert "seasoned heuristic run tsp [OPTIONS] FILE" in (tmp_path / "reference/commands.html").read_text()
 
