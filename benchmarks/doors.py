@@ -24,6 +24,7 @@ from seasoned.runs import Job, Journal, Runner
 
 AREAS = [module.name for module in pkgutil.iter_modules(door_cases.__path__)]
 LIMIT = 600.0
+HEADER = "| Door | Sizes | Small | Usual | Ten times | Time grows |\n|---|---|--:|--:|--:|---|"
 # A child starts with its parent's peak memory, so a command is launched from a process that holds nothing.
 LAUNCHER = """
 import resource, subprocess, sys, time
@@ -76,8 +77,8 @@ def main() -> None:
     arguments = parser.parse_args()
     results = Journal(arguments.journal, "doors") if arguments.journal else {}
     failed = []
-    print("| Door | Sizes | Small | Usual | Ten times | Time grows |\n|---|---|--:|--:|--:|---|")
     for area in arguments.areas or AREAS:
+        print(f"\n## {area.capitalize()}\n\n{HEADER}")
         for name, door in doors_of(area).items():
             if arguments.only not in name:
                 continue

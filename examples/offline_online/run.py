@@ -114,7 +114,7 @@ def main():
     parser.add_argument("--picture", type=Path, help="where to draw a day's plans")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    count, tries, gap = (1, 10, 0.02) if options.quick else (72, 30, 0.005) if options.full else (12, 30, 0.005)
+    count, tries, gap = (1, 10, 0.02) if options.quick else (72, 30, 0.005) if options.full else (48, 30, 0.005)
 
     rng = np.random.default_rng(options.seed)
     year = site.year(rng, options.data)
