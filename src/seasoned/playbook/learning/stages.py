@@ -22,6 +22,7 @@ from seasoned.playbook.neighbourhood import STARTS, is_stepwise
 from seasoned.playbook.options import Choices
 from seasoned.playbook.plan import Plan
 from seasoned.playbook.playbook import Playbook
+from seasoned.playbook.rival import LEAST_DUE
 from seasoned.playbook.solver_options import presets
 from seasoned.playbook.tactics import TACTICS
 from seasoned.solvers import LABELS, Limits, default_solvers, get_solver
@@ -165,8 +166,6 @@ class Learning:
         logger.info("Measuring on held-out models")
         gains = contest.drop_weak_tactics(ABLATION * workshop.budget)
         workshop.reserve = 0
-        if not self._limits.time_limit:  # At a limit, a run's cost is not its time.
-            self._arena.rival = self._arena.rival.against(contest.solve_times)
         cheap = [name for name in contest.tactics if name not in COSTLY]
         fitting.observe(workshop, self._arena, self._arena.solved, cheap, self._fitting_seconds / 2)
         plan = self._arena.plan(contest.best, fitting.fit(workshop, [self._arena.instances], contest.tactics)[0])
@@ -176,6 +175,11 @@ class Learning:
             workshop.report("The budget ran out before the best plan was timed on held-out models. Give a larger one.")
         if not is_clear_win(comparison):
             plan, gains = default, {}
+        elif comparison and not self._limits.time_limit:  # At a limit, a run's cost is not its time.
+            # Stalls are rare, so the held-out solves count too. One that was stopped early shows none.
+            seen = [run for run in comparison.playbook if run.finished or run.seconds > LEAST_DUE]
+            times = [*contest.solve_times, *(run.seconds if run.finished else math.inf for run in seen)]
+            plan = replace(plan, rival=plan.rival.against(times))
         versions = {package: version(package) for package in ("highspy", "pyscipopt", "ortools")}
         tried = [*sorted(contest.tried), *contest.tuner.results.configs][-MOST_REMEMBERED:]
         evidence = Evidence(
