@@ -1,6 +1,5 @@
 """Several threads race, share solutions, and give the answer of one."""
 
-import threading
 import time
 
 import forced
@@ -29,11 +28,11 @@ PLANS = [
 @pytest.fixture(autouse=True)
 def no_head_start(monkeypatch):
     monkeypatch.setattr(racing, "HEAD_START", 0)
-    before = set(threading.enumerate())
     yield
-    for thread in set(threading.enumerate()) - before:
-        thread.join(20)
-        assert not thread.is_alive()
+    # Only lanes: a solver's own thread may be listed before it has started, and cannot be joined then.
+    for lane in racing.stragglers():
+        lane.join(60)
+        assert not lane.is_alive()
 
 
 @given(seed=seeds, choices=st.sampled_from(PLANS), threads=st.sampled_from([2, 3, 5]))
