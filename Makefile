@@ -4,7 +4,9 @@ PINS ?= constraints.txt
 export NO_MKDOCS_2_WARNING := 1
 BIN := $(VENV)/bin
 DEMO := build/demo
-INSTALL := $(BIN)/python -m pip install --quiet --constraint $(PINS) --editable
+NEWEST := build/newest-$(notdir $(PYTHON))
+VERSIONS := $(if $(PINS),--constraint $(PINS),--upgrade --upgrade-strategy eager)
+INSTALL := $(BIN)/python -m pip install --quiet $(VERSIONS) --editable
 
 .PHONY: demo docs test pytest test-lowest test-newest
 
@@ -34,11 +36,12 @@ test-lowest: build/lowest.txt
 	$(MAKE) pytest VENV=build/lowest PINS=$<
 
 # The tests, with the newest release of everything: make test-newest PYTHON=python3.14
+# Some of them ask the CBC inside PuLP 3, so the newest PuLP comes last and meets only the tests that can do without.
 test-newest:
-	rm -rf build/newest
-	$(MAKE) pytest VENV=build/newest PINS=/dev/null
-	build/newest/bin/python -m pip install --quiet --upgrade pulp
-	build/newest/bin/pytest tests/plugins/test_pulp_versions.py tests/examples/test_data_centre.py
+	rm -f $(NEWEST)/.installed-dev
+	$(MAKE) pytest VENV=$(NEWEST) PINS=
+	$(NEWEST)/bin/python -m pip install --quiet --upgrade pulp
+	$(NEWEST)/bin/pytest tests/plugins/test_pulp_versions.py tests/examples/test_data_centre.py
 
 build/lowest.txt: pyproject.toml
 	mkdir -p build
