@@ -69,7 +69,7 @@ def test_a_faulty_case_is_refused_by_name(case, old, new, message):
 
 
 def test_a_missing_case_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"none\.m: No such file"):
+    with pytest.raises(InputError, match=r"none\.m: cannot be read"):
         read_case(tmp_path / "none.m")
 
 
@@ -112,7 +112,7 @@ def test_input_past_the_limits_is_refused_quickly(case):
     with case.open("w") as file:
         file.truncate(10**11)
     with caps(megabytes=300, seconds=3):
-        with pytest.raises(InputError, match="limit of 32 MB"):
+        with pytest.raises(InputError, match="limit of 32 MiB"):
             read_case(case)
         with pytest.raises(InputError, match="limit is 100,000,000"):
             UnitCommitment(buses=5000, units=10**7)

@@ -1,4 +1,5 @@
 import gzip
+import resource
 import zipfile
 
 import numpy as np
@@ -155,6 +156,19 @@ def test_written_text_stays_text(tmp_path, name):
     else:
         with zipfile.ZipFile(tmp_path / name) as archive:
             assert b"<f" not in archive.read("xl/worksheets/sheet1.xml") and b"Why" in archive.read("xl/comments1.xml")
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
+def test_a_full_disk_is_an_error_that_names_the_table_and_leaves_the_earlier_one(tmp_path, name):
+    tables.write_table(tmp_path / name, [["run"], [1]])
+    earlier, limits = (tmp_path / name).read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2000, limits[1]))
+    try:
+        with pytest.raises(InputError, match=f"{name}: cannot be written"):
+            tables.write_table(tmp_path / name, [["run"], *([run] for run in range(1000))])
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [earlier]
 
 
 def test_totals_are_left_out_wherever_they_stand_and_rows_that_only_sound_like_them_stay(saved):

@@ -8,9 +8,10 @@ import numpy as np
 
 from seasoned.errors import InputError
 from seasoned.problem import Floats
+from seasoned.storage import read_text
 
 WIDTHS = {"bus": 13, "gen": 10, "branch": 11, "gencost": 5}  # The least that version 2 allows.
-MOST_CHARACTERS = 32_000_000
+MAX_MEBIBYTES = 32
 REMEDY = "Save the case again with MATPOWER's savecase."
 
 Lines = Iterator[tuple[int, str]]
@@ -41,15 +42,8 @@ def read_tables(path: Path) -> tuple[float, Floats, Floats, Floats, Floats]:
 
 def _code(path: Path) -> Lines:
     """Numbered lines, without comments, and joined where one ends in three dots."""
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:  # Only comments and names go beyond ASCII.
-            text = file.read(MOST_CHARACTERS + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Give the path of a MATPOWER case.") from None
-    if len(text) > MOST_CHARACTERS:
-        raise InputError(f"{path}: it is larger than the limit of {MOST_CHARACTERS // 10**6} MB. Give a smaller case.")
     depth, begun = 0, []
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(read_text(path, MAX_MEBIBYTES).split("\n"), 1):
         if line.strip() in ("%{", "%}"):
             depth = max(depth + (1 if "{" in line else -1), 0)
         elif not depth:

@@ -1,4 +1,4 @@
-"""The one way to write a file, and the one container for what Seasoned saves."""
+"""The one way to read a file and to write one, and the one container for what Seasoned saves."""
 
 from seasoned.storage.container import (
     DAMAGE,
@@ -10,20 +10,28 @@ from seasoned.storage.container import (
     open_member,
     save,
 )
-from seasoned.storage.disk import PathLike, check_writable, exclusive, replacing, scratch
+from seasoned.storage.disk import PathLike, check_writable, exclusive, make_folder, replacing, scratch, unwritable
+from seasoned.storage.inputs import as_text, files_below, read_bytes, read_text, unreadable
 
 __all__ = [
     "DAMAGE",
     "MAX_UNPACKED_BYTES",
     "PathLike",
+    "as_text",
     "check_replaceable",
     "check_writable",
     "checked_array",
     "exclusive",
+    "files_below",
     "kind_of",
     "load",
+    "make_folder",
     "open_member",
+    "read_bytes",
+    "read_text",
     "replacing",
     "save",
     "scratch",
+    "unreadable",
+    "unwritable",
 ]

@@ -17,6 +17,7 @@ import numpy as np
 from seasoned import __version__
 from seasoned.errors import InputError
 from seasoned.storage.disk import PathLike, check_writable, replacing
+from seasoned.storage.inputs import unreadable
 
 T = TypeVar("T")
 
@@ -80,7 +81,7 @@ def load(path: PathLike, kind: str, version: int, build: Callable[[dict[str, Any
         else:
             return build(manifest["content"])
     except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror or error}). Check the path.") from None
+        raise unreadable(path, error) from None
     except DAMAGE as error:
         raise InputError(
             f"{path}: damaged, or not a {kind} ({type(error).__name__}: {error}). Restore it or make it again."

@@ -80,6 +80,16 @@ def check_writable(path: PathLike) -> None:
         raise unwritable(path, error) from None
 
 
+def make_folder(folder: PathLike) -> None:
+    """With the folders above it. One that takes no files is refused, before long work instead of after it."""
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be made a folder ({error.strerror}). Choose another place.") from None
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise InputError(f"{folder}: cannot be written. Choose another place.")
+
+
 def unwritable(path: PathLike, error: OSError, remedy: str = "Choose another place, or free some") -> InputError:
     return InputError(f"{path}: cannot be written ({error.strerror or error}). {remedy}.")
 

@@ -6,12 +6,14 @@ import difflib
 import json
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from seasoned.arguments import as_list
 from seasoned.errors import InputError
+from seasoned.phrases import listing
 from seasoned.storage import PathLike
 from seasoned.tables.grids import Grid, address, read_grid
 from seasoned.tables.layout import locate, names_of
@@ -43,7 +45,7 @@ def read_table(
 
     if decimal not in (None, *NUMERALS):
         raise InputError(f"{decimal!r} is no decimal mark. Give a point or a comma.")
-    missing = {mark.casefold() for mark in _several(missing)}
+    missing = {mark.casefold() for mark in as_list(missing)}
     separator: str | None = ","
     if isinstance(source, pd.DataFrame):
         table = source
@@ -54,7 +56,7 @@ def read_table(
         raise InputError(
             f"{where(table)}: two columns are named {table.columns[table.columns.duplicated()][0]}. Rename one."
         )
-    kept = set(filter(text, table)) if callable(text) else {find_column(table, name) for name in _several(text)}
+    kept = set(filter(text, table)) if callable(text) else {find_column(table, name) for name in as_list(text)}
     cells = {
         name: (column if column.dtype == object else column.astype(object)).to_numpy(na_value="")
         for name, column in table.items()
@@ -105,7 +107,7 @@ def find_column(table: pd.DataFrame, name: Hashable) -> Any:
                 return table.columns[places[0]]
             found = found or [listed[at] for at in places[:40]]
     close = found or difflib.get_close_matches(str(name)[:200], listed, 1)
-    hint = f"Did you mean {' or '.join(close)}?" if close else f"Choose from {', '.join(listed[:40])}."
+    hint = f"Did you mean {' or '.join(close)}?" if close else f"Choose from {listing(listed, 'or', 40)}."
     raise InputError(f"{where(table)}: no column is named {name!r}. {hint}")
 
 
@@ -120,10 +122,6 @@ def _framed(grid: Grid, missing: Collection[str]) -> pd.DataFrame:
     table.attrs = {key: json.dumps(dict(zip(names, values, strict=True))) for key, values in kept.items()}
     table.attrs["source"] = grid.name
     return table
-
-
-def _several(given: Iterable[str]) -> Iterable[str]:
-    return [given] if isinstance(given, str) else given
 
 
 def _whole_if_all(values: Floats) -> Any:

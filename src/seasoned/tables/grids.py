@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import csv
-import gzip
 import io
 import json
 import logging
@@ -12,7 +11,6 @@ import re
 import subprocess
 import sys
 import unicodedata
-import zlib
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
@@ -21,11 +19,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seasoned.errors import InputError
-from seasoned.storage import PathLike
+from seasoned.storage import PathLike, as_text, read_bytes
 
 logger = logging.getLogger("seasoned")
 
-MAX_BYTES = 256 << 20
+MAX_MEBIBYTES = 256
 MAX_CELLS, MAX_COLUMNS = 20_000_000, 16_384
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 FORMULA_START = "[=+@-]"
@@ -63,15 +61,10 @@ def read_grids(path: PathLike) -> list[Grid]:
     """Each visible sheet that holds something, or the one grid of a CSV file."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"A table is expected, not a {type(path).__name__}. Give the path of a CSV file or workbook.")
+    content = read_bytes(path, MAX_MEBIBYTES, "Pass a sample of its rows")
     try:
-        with (gzip.open if str(path).lower().endswith(".gz") else open)(Path(path), "rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise InputError(f"{path}: larger than {MAX_BYTES >> 20} MiB. Pass a sample of its rows.")
         grids = _sheets(str(path), content) if content.startswith(WORKBOOK_STARTS) else [_text(str(path), content)]
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror or error}). Check the path.") from None
-    except (csv.Error, zlib.error, EOFError, UnicodeError) as error:
+    except csv.Error as error:
         raise InputError(f"{path}: damaged, or not a table ({error}). Save it again as CSV or xlsx.") from None
     if not (grids := [grid for grid in grids if grid.cells.any()]):
         raise InputError(f"{path}: the file is empty. Save it again with its rows.")
@@ -94,15 +87,14 @@ def read_grid(path: PathLike, sheet: str | None = None) -> Grid:
 
 
 def _text(path: str, content: bytes) -> Grid:
-    from chardet import detect
     from clevercsv import Detector
 
     # Before the bytes are decoded, which is slow. Any of these may turn out to end a cell.
     ends = max(map(content.count, SEPARATORS.encode())) + max(map(content.count, b"\r\n"))
     _check_size(path, ends)
-    encoding = detect(content, max_bytes=len(content) + 1)["encoding"]
-    if encoding is None or "\0" in (text := unicodedata.normalize("NFC", content.decode(encoding))):
+    if (text := as_text(content)) is None:
         raise InputError(f"{path}: neither text nor a workbook. Save it as CSV or xlsx.")
+    text = unicodedata.normalize("NFC", text)
     if declared := re.match(r'"?sep=([^\w"\r\n])"?(?=[\r\n])', text):  # Excel's own way to name the separator.
         separator, text = declared[1], text[declared.end() :]
     else:

@@ -59,6 +59,7 @@ def _inert(value: Any) -> Any:
 def _workbook(path: PathLike, rows: list[list[Any]], marked: Marks) -> bytes:
     from xlsxwriter import Workbook
 
+    # In memory, or a full disk would fail in XlsxWriter's own temporary files, with an error that names none of ours.
     with Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
         sheet, colour = book.add_worksheet(), book.add_format({"bg_color": "#FFC7CE", "font_color": "#9C0006"})
         for row, cells in enumerate(rows):

@@ -17,13 +17,13 @@ from pathlib import Path
 from typing import Any
 
 from seasoned.errors import InputError
-from seasoned.storage import PathLike, open_member, replacing
+from seasoned.storage import PathLike, files_below, open_member, replacing, unreadable
 from seasoned.storage.container import PACKINGS
 
 FORMATS = (".mps", ".lp")
 
 CHUNK = 1 << 19  # Large enough to hide the cost of a NumPy call, small enough for temporaries to stay in the cache.
-MAX_BYTES = 8 << 30
+MAX_MEBIBYTES = 8 << 10
 MAX_LINE = 256 << 20
 # Models pack 5 to 100 times. A far higher ratio is allowed only up to a size.
 MAX_RATIO, ANY_RATIO_BYTES = 500, 256 << 20
@@ -47,9 +47,7 @@ def reading(path: PathLike) -> Iterator[None]:
     except MemoryError:
         raise InputError(f"{path}: it does not fit in the memory that is free. Free some, or split it.") from None
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
-        if isinstance(error, OSError) and error.strerror:
-            raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
-        raise InputError(f"{path}: the archive is damaged or cut short ({error}). Copy or pack it again.") from None
+        raise unreadable(path, error) from None
 
 
 def extensions(path: PathLike, formats: Sequence[str] = FORMATS) -> tuple[str, str]:
@@ -67,27 +65,21 @@ def model_paths(paths: Iterable[PathLike], formats: Sequence[str] = FORMATS) -> 
         if not path.is_dir():
             found.append(path)
             continue
-        visible = (file for file in path.rglob("*") if not any(part[0] == "." for part in file.relative_to(path).parts))
-        models = sorted((file for file in visible if extensions(file, formats)[0] and not file.is_dir()), key=_natural)
+        models = [file for file in files_below(path) if extensions(file, formats)[0]]
         if not models:
             raise InputError(f"{path}: this folder holds no {' or '.join(formats)} file. Name a folder that does.")
         found += models
     return found
 
 
-def _natural(path: Path) -> tuple[list[list[Any]], Path]:
-    runs = (re.split(r"([0-9]+)", part.casefold()) for part in path.parts)
-    return [[int(run) if index % 2 else run for index, run in enumerate(part)] for part in runs], path
-
-
-def chunks(path: PathLike, formats: Sequence[str] = FORMATS) -> Iterator[bytes]:
+def chunks(path: PathLike, formats: Sequence[str] = FORMATS, mebibytes: int = MAX_MEBIBYTES) -> Iterator[bytes]:
     """The unpacked text as UTF-8, in pieces that each end with a line."""
     held: list[bytes] = []
     trusted = False
-    for piece, ratio in _pieces(path, formats):
+    for piece, ratio in _pieces(path, formats, mebibytes):
         if ratio > MAX_RATIO and not trusted:
             # Unpacking alone finds a file that is past the limit in a second, and in no memory.
-            deque(_pieces(path, formats), maxlen=0)
+            deque(_pieces(path, formats, mebibytes), maxlen=0)
             trusted = True
         held.append(piece)
         if piece.endswith(b"\n"):
@@ -97,7 +89,7 @@ def chunks(path: PathLike, formats: Sequence[str] = FORMATS) -> Iterator[bytes]:
         yield _with_newlines(b"".join(held))
 
 
-def _pieces(path: PathLike, formats: Sequence[str]) -> Iterator[tuple[bytes, float]]:
+def _pieces(path: PathLike, formats: Sequence[str], mebibytes: int) -> Iterator[tuple[bytes, float]]:
     """The unpacked text within its limits, and how many times its packed size it has reached."""
     size, unpacked, line = Path(path).stat().st_size, 0, 0
     if not size:
@@ -110,8 +102,8 @@ def _pieces(path: PathLike, formats: Sequence[str]) -> Iterator[tuple[bytes, flo
         while piece := file.read(CHUNK):
             piece += file.readline(CHUNK)
             unpacked, line = unpacked + len(piece), 0 if b"\n" in piece else line + len(piece)
-            if max(unpacked, size) > MAX_BYTES:
-                raise FormatError(0, f"it holds more than the limit of {MAX_BYTES >> 30} GiB", "Split it")
+            if max(unpacked, size) > mebibytes << 20:
+                raise FormatError(0, f"it holds more than the limit of {mebibytes:,} MiB", "Split it")
             if unpacked > max(ANY_RATIO_BYTES, MAX_RATIO * raw.tell()):
                 raise FormatError(0, f"it unpacks to more than the limit of {MAX_RATIO} times its size", "Unpack it")
             if line > MAX_LINE:
