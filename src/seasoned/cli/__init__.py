@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from seasoned import __version__
+from seasoned.cli.groups import LazyGroup
 from seasoned.errors import SeasonedError
 
 # Each command is the function of that name, in the module of that name.
@@ -32,26 +33,10 @@ SECTIONS = {
         "heuristic": "Run and train learned heuristics.",
     },
 }
-_NAMES = [name for section in SECTIONS.values() for name in section]
 
 
-class _Commands(click.Group):
-    def list_commands(self, context: click.Context) -> list[str]:
-        return _NAMES
-
-    def get_command(self, context: click.Context, name: str) -> click.Command | None:
-        if name in _NAMES:
-            return getattr(import_module(f"{__name__}.{name}"), name)
-        from difflib import get_close_matches
-
-        close = "".join(f" Did you mean {other!r}?" for other in get_close_matches(name, _NAMES, 1))
-        return None if context.resilient_parsing else context.fail(f"No such command {name!r}.{close}")
-
-    def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
-        width = max(map(len, _NAMES))
-        for title, summaries in SECTIONS.items():
-            with formatter.section(title):
-                formatter.write_dl([(name.ljust(width), summary) for name, summary in summaries.items()])
+class _Main(LazyGroup):
+    """Turns whatever a command raises for a cause outside Seasoned into one line and an exit code."""
 
     def invoke(self, context: click.Context) -> Any:
         from seasoned.cli.messages import refuse, to_stderr
@@ -73,7 +58,9 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands,
+    cls=_Main,
+    summaries=SECTIONS,
+    load=lambda name: getattr(import_module(f"{__name__}.{name}"), name),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100, "show_default": True},
 )
 @click.version_option(__version__, prog_name="seasoned")

@@ -33,6 +33,8 @@ def explain(file: str, html: str | None, options: str | None, as_json: bool) -> 
       seasoned explain daily.playbook --options tuned.set
     """
     playbook = seasoned.Playbook.load(file)
+    if html == "":  # The flag, without a name.
+        html = f"{file}.html"
     if options is not None and not Path(options).name:
         raise InputError("--options needs the name of a file, such as tuned.set.")
     if html and options and Path(html).resolve() == Path(options).resolve():
@@ -40,7 +42,7 @@ def explain(file: str, html: str | None, options: str | None, as_json: bool) -> 
     if html is not None:
         from seasoned.reports.page import page
 
-        _write(page(playbook, Path(file).name), html or f"{file}.html")
+        _write(page(playbook, Path(file).name), html)
     if options is not None:
         _write_options(playbook, Path(options))
     if as_json:

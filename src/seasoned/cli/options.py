@@ -5,20 +5,24 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import reduce
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+
+from seasoned.errors import InputError
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Option = Callable[[Any], Any]
 
 _SECONDS_IN = {
-    **dict.fromkeys(["ms"], 1e-3),
+    "ms": 1e-3,
     **dict.fromkeys(["", "s", "sec", "secs", "second", "seconds"], 1.0),
     **dict.fromkeys(["m", "min", "mins", "minute", "minutes"], 60.0),
     **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], 3600.0),
     **dict.fromkeys(["d", "day", "days"], 86400.0),
 }
+# A number and its unit. The possessive `++` and `*+` keep a long wrong text from taking quadratic time.
 _AMOUNT = re.compile(r"((?:\d++\.?+\d*+|\.\d++)(?:e[-+]?\d++)?+|inf)\s*+([a-z]*+)\s*+")
 
 
@@ -73,6 +77,19 @@ def time_limit_option(of: str, default: str | None = None) -> Option:
 
 def output_option(help: str, *, required: bool = False, metavar: str = "FILE", **settings: Any) -> Option:
     return click.option("-o", "--output", metavar=metavar, required=required, help=help, **settings)
+
+
+def check_tables(*paths: str | None) -> None:
+    """Refuse, before any time is spent, places where these tables could not be written. None is no table."""
+    from seasoned.storage import check_writable
+
+    tables = [Path(path) for path in paths if path]
+    for path in tables:
+        if path.suffix.lower() not in (".csv", ".xlsx"):
+            raise InputError(f"{path}: this is written as a table. Give a name that ends in .csv or .xlsx.")
+        if [table.resolve() for table in tables].count(path.resolve()) > 1:
+            raise InputError(f"{path}: two tables would be written there. Give each a name of its own.")
+        check_writable(path)
 
 
 paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True)

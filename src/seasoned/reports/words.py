@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from seasoned.phrases import counted
 from seasoned.playbook.evidence import CONFIDENCE, Comparison, Run, shifted_mean
 from seasoned.playbook.neighbourhood import STARTS
 from seasoned.playbook.plan import Plan
@@ -11,13 +12,12 @@ from seasoned.playbook.playbook import Playbook
 from seasoned.solvers import LABELS
 
 
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
-
-
 def duration(seconds: float) -> str:
-    unit, name = (3600, "h") if seconds >= 7200 else (60, "min") if seconds >= 120 else (1, "s")
-    return f"{seconds / unit:.{2 if seconds < 10 else 1 if seconds < 10 * unit else 0}f} {name}"
+    """As in 0.25 s, 31 s, 2.5 min or 12 h."""
+    if seconds < 120:
+        return f"{seconds:.{2 if seconds < 10 else 0}f} s"
+    amount, unit = (seconds / 60, "min") if seconds < 7200 else (seconds / 3600, "h")
+    return f"{amount:.{1 if amount < 10 else 0}f} {unit}"
 
 
 def typical(runs: Iterable[Run]) -> float:
