@@ -71,6 +71,23 @@ def test_a_run_for_another_purpose_destroys_nothing(tmp_path):
     assert (held(path, second=3), held(path, "other work")) == ({"first": 1, "second": 3}, {"first": 2})
 
 
+@pytest.mark.parametrize("order", ["ab", "ba", "aba", "bab", "abab"])
+def test_finished_work_takes_only_its_own_lines_and_the_last_takes_the_file(tmp_path, order):
+    for turn, purpose in enumerate(order):
+        held(path := tmp_path / "journal", purpose, **{f"run {turn}": turn})
+    others = held(path, "b")
+    with closing(Journal(path, "a")) as again:
+        again.clear()
+        again["fresh"] = 1
+        with pytest.raises(InputError, match="another run"):
+            Journal(path, "b")
+    assert (held(path, "a"), held(path, "b")) == ({"fresh": 1}, others)
+    Journal(path, "a").close(delete=True)
+    assert (held(path, "a"), held(path, "b"), len(others)) == ({}, others, order.count("b"))
+    Journal(path, "b").close(delete=True)
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_journal_of_version_0_2_opens(tmp_path):
     (path := tmp_path / "journal").write_text('{"journal": "work"}\n["first", 1]\n["second", [1, 2]]\n')
     held(path, third=3)

@@ -11,11 +11,11 @@ from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from seasoned.arguments import check_whole
 from seasoned.errors import InputError, SeasonedError, need_extra
 from seasoned.runs.hosts import local_slots
 from seasoned.runs.jobs import Job
 from seasoned.runs.pool import Pool
-from seasoned.runs.runner import check_workers
 from seasoned.storage import scratch
 
 distributed = need_extra("distributed", "cluster")
@@ -32,7 +32,8 @@ def cluster(address: str, workers: int | None = None, *, threads: int = 1) -> It
 
     For "local", it starts a scheduler and `workers` worker processes of `threads` threads, all on loopback.
     """
-    check_workers(workers)
+    if workers is not None:
+        check_whole(workers, "workers", 1)
     with ExitStack() as stack:
         count = (workers or local_slots(threads)) * (address == "local")
         if count:

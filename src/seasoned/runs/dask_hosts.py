@@ -14,12 +14,12 @@ from weakref import WeakKeyDictionary
 
 from seasoned.errors import SeasonedError
 from seasoned.runs import remote
-from seasoned.runs.dask_slots import PATIENCE, SURVEY_SECONDS, Slots
+from seasoned.runs.dask_slots import SURVEY_SECONDS, Slots
 from seasoned.runs.hosts import MOST_SLOTS
 from seasoned.runs.jobs import Job, Outcome
 
 TRIES = 3  # A job that three workers died under may be what kills them.
-LOOK_SECONDS = 0.2
+LOOK_SECONDS, FETCH_SECONDS = 0.2, 60.0
 
 
 class DaskHosts:
@@ -80,6 +80,6 @@ class DaskHosts:
                     raise ConnectionError(f"{address} is gone")
                 if not self._wanted.is_set():  # Dask's own `cancel` leaves a running task alone.
                     self._client.run(remote.kill, ticket, workers=[address])
-            return future.result(PATIENCE)[1]
+            return future.result(FETCH_SECONDS)[1]
         finally:
             future.release()

@@ -21,7 +21,7 @@ import numpy as np
 
 from seasoned.errors import InputError
 from seasoned.storage.container import ARRAY, DAMAGE
-from seasoned.storage.disk import PathLike, claim, in_use, unwritable
+from seasoned.storage.disk import PathLike, claim, in_use, replacing, unwritable
 
 OPENING = b'{"journal": '
 
@@ -66,37 +66,27 @@ class Journal(Mapping[str, Any]):
         return section
 
     def clear(self) -> None:
-        """Start this work afresh, in all its sections. The file is cut back to before its first line."""
+        """Start this work afresh, in all its sections. The lines of other work stay."""
         with self._lock:
-            self._entries.clear()
-            if self._file:
+            if self._file and self._entries:
                 self._file.clear()
+            self._entries.clear()
 
     def close(self, *, delete: bool = False) -> None:
-        """Leave the file to the next run. `delete` removes it, or only clears it if earlier work has lines in it."""
+        """Leave the file to the next run. `delete` removes this work's lines, and the file if no others are left."""
         with self._lock:
             if self._file:
                 self._file.close(delete=delete)
 
 
 class _File:
-    """It is true while it is open."""
+    """It is true while it is open, and locked for as long."""
 
     def __init__(self, path: Path, purpose: str, entries: dict[str, Any]) -> None:
         self.path, self.full = path, False
         self._header = OPENING + json.dumps(purpose).encode() + b"}\n"
         self._seed = zlib.crc32(self._header)
-        try:
-            self._stream = path.open("a+b", buffering=0)
-        except OSError as error:
-            raise unwritable(path, error) from None
-        try:
-            if not claim(self._stream.fileno(), path):
-                raise in_use(path)
-            self._recall(entries)
-        except BaseException:
-            self._stream.close()
-            raise
+        self._open(entries)
 
     def __bool__(self) -> bool:
         return not self._stream.closed
@@ -106,31 +96,52 @@ class _File:
         self._append(b"%s, %d]\n" % (entry, zlib.crc32(entry, self._seed)))
 
     def clear(self) -> None:
-        self._stream.truncate(self._own_start)
+        self._keep_others()
+        self._stream.close()
+        self._open({})
 
     def close(self, *, delete: bool) -> None:
-        if delete and self._follows_others:
-            self.clear()
-        elif delete:
-            self.path.unlink(missing_ok=True)
-        self._stream.close()
+        with self._stream:
+            if delete and self._others:
+                self._keep_others()
+            elif delete:
+                self.path.unlink(missing_ok=True)
+
+    def _keep_others(self) -> None:
+        """Their lines may stand anywhere among ours, so the file is written anew."""
+        with replacing(self.path) as file:
+            file.writelines([self._first_line, *self._others])
+
+    def _open(self, entries: dict[str, Any]) -> None:
+        try:
+            self._stream = self.path.open("a+b", buffering=0)
+        except OSError as error:
+            raise unwritable(self.path, error) from None
+        try:
+            if not claim(self._stream.fileno(), self.path):
+                raise in_use(self.path)
+            self._recall(entries)
+        except BaseException:
+            self._stream.close()
+            raise
 
     def _recall(self, entries: dict[str, Any]) -> None:
+        self._others: list[bytes] = []  # Lines of other work, which cannot be told from damaged ones.
         with self.path.open("rb") as lines:
             if not (self.path.is_file() and OPENING.startswith(header := lines.read(len(OPENING)))):
                 raise InputError(f"{self.path}: this file is not a journal. Move it away, or choose another output.")
             header += lines.readline()
-            end, starts = len(header) if header.endswith(b"\n") else 0, []
+            end = len(header) if header.endswith(b"\n") else 0
             for line in lines:
                 if not line.endswith(b"\n"):
                     break
                 if entry := self._entry(line, unchecked=header == self._header):
                     entries.update(entry)
-                    starts.append(end)
+                else:
+                    self._others.append(line)
                 end += len(line)
-        self._own_start = starts[0] if starts else end or len(self._header)
-        self._follows_others = end > 0 and self._own_start > len(header)
-        self._stream.truncate(end)
+        self._first_line = header if end else self._header
+        self._stream.truncate(end)  # A kill may have left half a line.
         if not end:
             self._append(self._header)
 

@@ -6,20 +6,14 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, as_completed, wait
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
-from numbers import Integral
 from typing import Self, TypeVar
 
-from seasoned.errors import InputError
+from seasoned.arguments import check_whole
 from seasoned.runs.hosts import LocalHosts, hosts_for
 from seasoned.runs.jobs import Job, Outcome
 from seasoned.runs.journal import Journal
 
 Tag = TypeVar("Tag")
-
-
-def check_workers(workers: int | None) -> None:
-    if workers is not None and not (isinstance(workers, Integral) and workers >= 1):
-        raise InputError(f"workers is {workers!r}. Give a whole number from 1, or leave it out to use all cores.")
 
 
 class Runner:
@@ -36,7 +30,8 @@ class Runner:
         executor: Executor | None = None,
         journal: Journal | None = None,
     ) -> None:
-        check_workers(workers)
+        if workers is not None:
+            check_whole(workers, "workers", 1)
         self.journal = Journal() if journal is None else journal
         self._hosts = hosts_for(executor, workers, threads)
 
