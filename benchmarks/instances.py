@@ -1,8 +1,8 @@
 """The instances of the published table: for each family, a history to learn from and unseen files to time."""
 
-import gzip
-import json
+import runpy
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +10,6 @@ import numpy as np
 
 from seasoned.errors import InputError
 from seasoned.families import FAMILIES, Family, SetCover, UnitCommitment
-from seasoned.families.grid import Units
 from seasoned.families.set_cover import covering
 from seasoned.problem import Problem
 from seasoned.problem.files import write_model
@@ -19,6 +18,7 @@ NAMES = (*FAMILIES, "or-library")
 HISTORY, UNSEEN = 30, 10
 HISTORY_SEED, UNSEEN_SEED = 1, 2
 
+POWER_SYSTEM = Path(__file__).parents[1] / "examples" / "unit_commitment" / "power_system.py"
 OR_LIBRARY = {"b": SetCover(rows=300, columns=3000, density=0.05), "c": SetCover(rows=400, columns=4000, density=0.02)}
 
 Recipes = dict[str, Callable[[], Problem]]  # By the stem of the file.
@@ -65,27 +65,9 @@ def _write(recipes: Recipes, folder: Path) -> list[Path]:
 
 
 def ieee_118(data: Path) -> UnitCommitment:
-    """PGLib's network and ratings, UnitCommitment.jl's 54 units for it, and RTS-GMLC's year of loads."""
-    units = json.loads(gzip.decompress((data / "uc_case118/2017-02-01.json.gz").read_bytes()))["Generators"].values()
-
-    def column(key: str) -> np.ndarray:
-        return np.array([unit[key] for unit in units])
-
-    power, cost = column("Production cost curve (MW)"), column("Production cost curve ($)")
-    fleet = Units(
-        bus=np.array([int(bus.removeprefix("b")) - 1 for bus in column("Bus")]),
-        minimum=power[:, 0],
-        maximum=power[:, -1].round(2),
-        running_cost=cost[:, 0],
-        prices=np.diff(cost) / np.diff(power),
-        start_cost=np.array([unit["Startup costs ($)"][0] for unit in units]),
-        ramp=column("Ramp up limit (MW)"),
-        up_time=column("Minimum uptime (h)"),
-        down_time=column("Minimum downtime (h)"),
-    )
-    regions = np.loadtxt(data / "rts_gmlc_load/DAY_AHEAD_regional_Load.csv", delimiter=",", skiprows=1)[:, 4:]
-    case = data / "pglib_opf/pglib_opf_case118_ieee.m"
-    return UnitCommitment(case=case, fleet=fleet, loads=regions.sum(axis=1), hours=36)
+    """The example's system over 36 hours, with capacities in hundredths of a MW like the model's other numbers."""
+    source = runpy.run_path(str(POWER_SYSTEM))["read_ieee_118"](data, 36)
+    return replace(source, fleet=replace(source.fleet, maximum=source.fleet.maximum.round(2)))
 
 
 def read_scp(path: Path) -> Problem:

@@ -78,6 +78,10 @@ def simulated(buses: int, units: int, hours: int) -> System:
 
 
 def ieee_118(data: Path, hours: int) -> System:
+    return System(read_ieee_118(data, hours))
+
+
+def read_ieee_118(data: Path, hours: int) -> UnitCommitment:
     """PGLib's network and ratings, UnitCommitment.jl's 54 units for it, and RTS-GMLC's year of loads."""
     units = json.loads(gzip.decompress((data / "uc_case118/2017-02-01.json.gz").read_bytes()))["Generators"].values()
 
@@ -98,4 +102,4 @@ def ieee_118(data: Path, hours: int) -> System:
     )
     regions = np.loadtxt(data / "rts_gmlc_load/DAY_AHEAD_regional_Load.csv", delimiter=",", skiprows=1)[:, 4:]
     case = data / "pglib_opf/pglib_opf_case118_ieee.m"
-    return System(UnitCommitment(case=case, fleet=fleet, loads=regions.sum(axis=1), hours=hours))
+    return UnitCommitment(case=case, fleet=fleet, loads=regions.sum(axis=1), hours=hours)
