@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from seasoned import modellers
+from seasoned.arguments import as_list
 from seasoned.errors import InputError
 from seasoned.modellers.readers.link import Link
 from seasoned.problem import Problem
@@ -39,9 +39,8 @@ def opened(source: Source) -> Link:
 
 def find_sources(models: Any) -> list[Source]:
     """The models in the given files, folders and problems."""
-    several = isinstance(models, Iterable) and not isinstance(models, str) and not modellers.is_model(models)
     found: list[Source] = []
-    for source in models if several else [models]:
+    for source in [models] if models is None or modellers.is_model(models) else as_list(models):
         if isinstance(source, str | os.PathLike):  # A file keeps the spelling that the user gave it.
             found += model_paths([source]) if Path(source).is_dir() else [source]
         elif isinstance(source, Problem):

@@ -14,7 +14,7 @@ from typing import Any
 from seasoned.errors import InputError
 from seasoned.playbook.playbook import solve
 from seasoned.problem import Problem, Result
-from seasoned.storage import PathLike
+from seasoned.storage import PathLike, unwritable
 
 logger = logging.getLogger("seasoned")
 
@@ -73,7 +73,7 @@ def _log_to(show: bool, path: PathLike | None) -> Iterator[None]:
             try:
                 stack.enter_context(redirect_stderr(stack.enter_context(Path(path).open("w"))))
             except OSError as error:
-                raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from None
+                raise unwritable(path, error) from None
         elif show:
             stack.enter_context(redirect_stderr(sys.stdout))
         yield

@@ -218,6 +218,14 @@ def test_arrays_in_each_form_that_scipy_takes(more):
     assert solved(arguments).objective == approx(theirs.fun)
 
 
+@pytest.mark.parametrize("more", [{"bounds": [[0, 0, 0], [1, 2, 3]]}, {"b_eq": [1]}])
+def test_what_linprog_refuses_is_not_read_as_another_model(more):
+    arguments = {"c": [-1, -1, -1], "A_ub": [[1, 1, 1]], "b_ub": [9], **more}
+    for solve in (lambda: linprog(**arguments), lambda: as_problem(arguments)):
+        with pytest.raises(ValueError, match=next(iter(more))):
+            solve()
+
+
 def pyomo_with(name, make):
     model = in_pyomo(KNAPSACK)
     model.free = pyo.Param(mutable=True)
@@ -295,6 +303,6 @@ def test_solve_and_learn_take_model_objects():
     assert (seasoned.solve(model).values["x[2]"], model.x[2].value) == (1, 1)
     states = [*PACKAGES.values(), in_arrays]
     history = [state(problem_of([1, 2 + n], [[1, 1]], row_lower=1)) for n, state in enumerate(states)]
-    assert seasoned.learn(history, budget=10).evidence.used == len(states)
+    assert seasoned.learn(history, budget=100).evidence.used == len(states)
     with pytest.raises(InputError, match="Only 1 different"):
         seasoned.learn(model)

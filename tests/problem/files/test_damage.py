@@ -141,7 +141,7 @@ def test_so_is_a_zip(method, cause, tmp_path, monkeypatch):
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "a.mps").open("wb") as file:
         file.truncate(1 << 40)
-    with caps(100, 2), pytest.raises(InputError, match="limit of 8 GiB"):
+    with caps(100, 2), pytest.raises(InputError, match="limit of 8,192 MiB"):
         read_model(tmp_path / "a.mps")
 
 

@@ -222,3 +222,12 @@ def test_sets_among_the_rows_as_scip_writes_them(chunk, read, tmp_path, monkeypa
     assert (sets.names, sets.types.tolist(), sets.members.lengths.tolist()) == (["one", "two"], [1, 2], [12, 3])
     typed = read(LP, " cap:", " S1:: x:1\n y:2\n")  # The row that follows has no name.
     assert (typed.blocks[0].members.values.tolist(), typed.matrix.values.tolist()) == ([1, 2], [1, 2])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+@pytest.mark.parametrize("names", [["é"], ["café", "cafè"], ["ID3", "Größe_1", "Ø"], ["xÿ", "µ"]])
+def test_names_are_utf_8_or_latin_1(tmp_path, encoding, names):
+    text = f"Minimize\n {' + '.join(names)}\nSubject To\n año: {names[0]} >= 1\nEnd\n"
+    (tmp_path / "a.lp").write_text(text, encoding)
+    problem = read_model(tmp_path / "a.lp")
+    assert (problem.column_names, problem.row_names) == (names, ["año"])

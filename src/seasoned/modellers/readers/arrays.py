@@ -73,7 +73,13 @@ def _listed(constraints: Any) -> list[Any]:
 
 def _from_linprog(c: Any, integrality: Any = None, **given: Any) -> dict[str, Any]:
     """There, `bounds` is a pair for each column, or one for all."""
-    pairs = np.array((0, None) if given.get("bounds") is None else given["bounds"], object).reshape(-1, 2)
+    pairs = np.array((0, None) if given.get("bounds") is None else given["bounds"], object)
+    if pairs.size != 2 and pairs.shape[1:] != (2,):
+        raise ValueError("bounds is not a lower and an upper bound for each column")
+    pairs = pairs.reshape(-1, 2)
+    for kind in ("ub", "eq"):
+        if (given.get(f"A_{kind}") is None) != (given.get(f"b_{kind}") is None):
+            raise ValueError(f"only one of A_{kind} and b_{kind} is given")
     sides = {"ub": -np.inf, "eq": given.get("b_eq")}
     rows = [
         LinearConstraint(given[f"A_{kind}"], lower, given.get(f"b_{kind}"))
