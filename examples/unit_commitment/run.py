@@ -14,20 +14,20 @@ from pyomo.contrib.solver.common.factory import SolverFactory
 
 import seasoned
 
-GAP = 1e-3
-SIZES = {  # Buses, units and hours; past days, seconds of learning, and unseen days; seconds for a default solver.
-    "quick": (8, 4, 4, 4, 20, 1, 20),
-    "default": (30, 10, 24, 6, 45, 2, 10),
-    "full": (118, 54, 24, 6, 105, 3, 30),
+# Buses, units and hours; past days, seconds of learning, and unseen days; seconds for a default solver, and the gap.
+SIZES = {
+    "quick": (8, 4, 4, 4, 20, 1, 20, 1e-3),
+    "default": (30, 10, 24, 6, 45, 2, 10, 1e-3),
+    "full": (118, 54, 24, 8, 300, 3, 60, 1e-4),
 }
 
 
 class Default:
     """A solve through Pyomo's own interface to a solver. `own` is the solver's part of the `wait`."""
 
-    def __init__(self, name: str, model: pyo.ConcreteModel, limit: float):
+    def __init__(self, name: str, model: pyo.ConcreteModel, limit: float, gap: float):
         started, lenient = time.perf_counter(), {"load_solutions": False, "raise_exception_on_nonoptimal_result": False}
-        results = SolverFactory(name).solve(model, rel_gap=GAP, threads=1, time_limit=limit, **lenient)
+        results = SolverFactory(name).solve(model, rel_gap=gap, threads=1, time_limit=limit, **lenient)
         self.wait = time.perf_counter() - started
         self.own = results.timing_info.highs_time if name == "highs" else results.timing_info.scip_time
         self.stopped = results.termination_condition.name == "maxTimeLimit"
@@ -51,14 +51,14 @@ def main() -> None:
     parser.add_argument("--playbook", type=Path, help="keep the playbook in this file, or take it from there")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    buses, units, hours, past, budget, unseen, limit = SIZES[options.size]
+    buses, units, hours, past, budget, unseen, limit, gap = SIZES[options.size]
     system = power_system.ieee_118(options.data, hours) if options.data else power_system.simulated(buses, units, hours)
 
     if options.playbook and options.playbook.exists():
         playbook = seasoned.load(options.playbook)
     else:  # Past and unseen days both go round the year, and none is in both.
         history = (commitment(system, system.day(360 // past * number, options.seed)) for number in range(past))
-        playbook = seasoned.learn(history, budget, gap=GAP, seed=options.seed)
+        playbook = seasoned.learn(history, budget, gap=gap, seed=options.seed)
         if options.playbook:
             playbook.save(options.playbook)
     solver = pyo.SolverFactory("seasoned", playbook=playbook)
@@ -76,10 +76,10 @@ def main() -> None:
         on, output = (table(variable, len(day.fuel)) for variable in (model.on, model.output))
         if faults := system.faults(day, on.astype(int), output):
             sys.exit(f"Day {number}: the schedule breaks the {', '.join(faults)}.")
-        highs = Default("highs", model, limit)
-        scip = Default("scip_direct", model, highs.own)  # It matters only if it is the faster.
+        highs = Default("highs", model, limit, gap)
+        scip = Default("scip_direct", model, highs.own, gap)  # It matters only if it is the faster.
         best, bound = min(highs.cost, scip.cost), max(highs.bound, scip.bound)
-        if not bound * (1 - 1e-6) <= cost <= best * (1 + GAP):
+        if not bound * (1 - 1e-6) <= cost <= best * (1 + gap):
             sys.exit(f"Day {number}: the default solvers refute the cost {cost}.")
         print(f"{number:3} {build:6.1f} {wait:9.1f} {highs} {scip} {cost:12,.0f} {best:12,.0f}")
         faster = highs if scip.stopped else min(highs, scip, key=lambda run: run.wait)
