@@ -1,5 +1,6 @@
 """Learning from answers, against oracles that share no code with the learner."""
 
+from functools import partial
 from itertools import combinations, pairwise, product
 
 import numpy as np
@@ -260,7 +261,7 @@ def test_ctrl_c_keeps_what_the_matchmaker_has_heard():
     "call, message",
     [
         (lambda: matchmaker(lambda plan: True, 2, range(2)), "True is no comparison"),
-        (lambda: matchmaker(lambda plan: [], 2, range(2), -1), "no number of suggestions"),
+        (lambda: matchmaker(lambda plan: [], 2, range(2), -1), "max_suggestions is -1"),
         (lambda: argue(["[1] < [2]"], 2, range(2)), "Argument 1: .* is no argument"),
         (lambda: argue([("negative", [])], 2, range(2)), "no constraints"),
         (lambda: argue([("negative", "[1] < [3]")], 2, range(2)), r"Argument 1: \[3\] is no cell"),
@@ -274,3 +275,15 @@ def test_a_faulty_reply_is_refused(call, message):
 def test_a_mistyped_option_is_not_ignored():
     with pytest.raises(TypeError, match="max_question"):
         interview(SUDOKU.oracle, (4, 4), range(1, 5), max_question=5)
+
+
+def test_a_seed_is_a_whole_number(assignments):
+    for call in (partial(acquire, [SOLVED]), partial(Interview.start, 2, range(2)), partial(weigh, assignments)):
+        with pytest.raises(InputError, match="seed is -1"):
+            call(seed=-1)
+
+
+def test_weights_are_not_learned_from_plans_of_another_size():
+    rules = acquire([np.random.default_rng(seed).permutation(5) for seed in range(6)], any_size=True)
+    with pytest.raises(InputError, match=r"Chosen plan 1: .* Resize those to \(3,\)"):
+        weigh(rules, chosen=[[0, 1, 2]])

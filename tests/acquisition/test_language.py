@@ -199,3 +199,11 @@ def test_a_count_of_a_row_or_a_column_can_be_stated():
     assert sorted(x.tolist() for x in found) == [x.tolist() for x in every if x[0].sum() >= 2 and x[:, 1].sum() == 1]
     with pytest.raises(InputError, match=r"counts no cells. Write it as count\(\[\*, Mo\]"):
         rules.add("count([Cy, *] == 1) >= 2")
+
+
+def test_a_light_wish_counts_beside_a_very_heavy_one():
+    rules = Rules(Frame((Array((3,), Span(1, 9)),)), ())
+    wishes = {"[1] == 5": 1e6, "[2] == 7": 1, "[3] == 2": 1.25, "[3] == 8": 1}
+    assert rules.solve(wishes=wishes).tolist() == [5, 7, 2]
+    with pytest.raises(InputError, match="too far apart"):
+        rules.solve(wishes={"[1] == 5": 1e20, "[2] == 7": 1})

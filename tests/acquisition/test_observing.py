@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from acquisition_cases import is_season, rosters, season
 
+from seasoned import InputError
 from seasoned.acquisition import acquire, conacq
 
 RNG = np.random.default_rng
@@ -172,3 +173,22 @@ def test_given_cells_overrule_only_the_habits_that_they_must(thin, caplog):
     given[0, :4] = "N"
     plan = rules.solve(given, wishes=[f"[2, {day}] == N" for day in range(1, 15)], time_limit=None)
     assert (plan[0, :4] == "N").all() and (plan[1] == "N").sum() <= most[1] and "no example did" in caplog.text
+
+
+def test_rules_for_any_size_name_no_rows_even_if_all_examples_have_one_shape():
+    rng = RNG(0)
+    rules = acquire([[rng.permutation(14) < n for n in (9, 9, 9, 4, 4)] for _ in range(8)], any_size=True)
+    assert rules.resized((7, 14)).solve().shape == (7, 14)
+
+
+def test_bad_examples_of_another_size_get_no_inequality():
+    tables = RNG(0).integers(6, size=(60, 5))
+    assert acquire(tables, tables[:20, :3], any_size=True).resized(4).solve().shape == (4,)
+
+
+def test_plans_never_hold_a_value_that_was_not_listed():
+    assert set(acquire([[0, 500, 500, 0]], values=[0, 500, 900]).solve()) <= {0, 500, 900}
+    with pytest.raises(InputError, match="Count in a larger unit"):
+        acquire([[0, 500, 500, 0]], values=[0, 500, 9000])
+    with pytest.raises(InputError, match="values that are numbers"):
+        acquire([list("abcabc")]).resized(6, ["b", "c"])

@@ -90,7 +90,8 @@ def test_check_names_and_marks_the_cells(ward, tmp_path):
     assert comments.count("<comment ") == 3 and 'ref="D3"' in comments
 
 
-def test_plan_completes_a_table_or_names_the_conflict(ward, tmp_path):
+def test_plan_completes_a_table_or_names_the_conflict(ward, tmp_path, monkeypatch):
+    monkeypatch.setattr("seasoned.acquisition.solving.planning.FOR_PLACES", 120)  # So that no machine is too slow.
     cells = np.full((8, 21), "", object)
     cells[0, 3] = "night"
     tables.write_table(tmp_path / "wishes.csv", grid(cells))
@@ -233,6 +234,9 @@ def test_a_marked_copy_never_replaces_its_table(ward, tmp_path):
     tables.write_table(tmp_path / "draft.xlsx", grid(ROSTERS[6]))
     with pytest.raises(InputError, match="Name a new file"):
         seasoned.load(ward).mark(tmp_path / "draft.xlsx", tmp_path / "draft.xlsx")
+    before = (tmp_path / "draft.xlsx").read_bytes()
+    run("check", ward, tmp_path, "--mark", tmp_path / "draft.xlsx", code=2)
+    assert (tmp_path / "draft.xlsx").read_bytes() == before
 
 
 def as_csv(rows):
@@ -273,3 +277,43 @@ def test_a_damaged_rule_set_is_usable_or_refused(tmp_path):
 def test_a_column_that_holds_what_the_days_hold_is_no_margin():
     table = pd.DataFrame(ROSTERS[0, :, :8], STAFF, [*WEEK, "Holiday"]).assign(Ward="West")
     assert read_batches(table, None)[1][0].frame.arrays[0].ticks[1] == (*WEEK, "Holiday")
+
+
+@pytest.mark.parametrize(
+    "first, spelling",
+    [
+        *(("1999-12-20", spelling) for spelling in ("%d/%m/%Y", "%m/%d/%y", "%d-%b-%y", "%a %d %B %Y", "%b %d, %Y")),
+        *(("2028-01-24", spelling) for spelling in ("%d/%m", "%d.%m.", "%a %m/%d")),
+    ],
+)
+def test_a_lists_dates_are_put_in_order_however_they_are_spelled(first, spelling):
+    days, cells = pd.date_range(first, periods=42).strftime(spelling), np.hstack(ROSTERS[:2])
+    rows = [(STAFF[who], days[day], cells[who, day]) for who, day in np.argwhere(cells != "")]
+    table = pd.DataFrame(rows, columns=["Staff", "Day", "Shift"]).sample(frac=1, random_state=0)
+    assert read_batches(table, None)[1][0].frame.arrays[0].ticks[1] == tuple(days)
+
+
+@pytest.mark.parametrize("spelling", ["%a %d", "%d %b", "%a %d/%m/%Y"])
+def test_a_grids_days_keep_their_places_where_two_periods_share_labels(spelling):
+    starts = "2026-01-19", "2026-01-26"
+    frames = [pd.DataFrame(ROSTERS[0], STAFF, pd.date_range(day, periods=21).strftime(spelling)) for day in starts]
+    first, second = read_batches(frames, None)[1][0].good
+    assert (first == second).all()
+
+
+def test_lists_of_matches_may_differ_in_size():
+    six, eight, ten = (as_matches(season(teams, np.random.default_rng(0)), "Club ") for teams in (6, 8, 10))
+    rules = acquire([six, eight], any_size=True)
+    assert rules.accepts(six) and all(violation.number for violation in rules.violations(ten))
+    smaller = rules.resized((6, 10))
+    assert is_season(as_grid(smaller.solve().astype(str)), calm=False)
+
+
+def test_a_mistyped_subcommand_is_not_taken_for_a_file():
+    assert "Did you mean 'check'?" in CliRunner().invoke(command, ["chek", "ward.rules"]).output
+
+
+@pytest.mark.parametrize("example", [pd.DataFrame(), [{}], {}], ids=["frame", "records", "arrays"])
+def test_an_empty_table_is_refused(example):
+    with pytest.raises(InputError, match="Example 1: it is empty"):
+        acquire([example])

@@ -7,24 +7,24 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from itertools import islice
 from numbers import Integral, Real
-from pathlib import Path
 from typing import Any, Literal, get_type_hints
-
-import numpy as np
 
 from seasoned import storage, tables
 from seasoned.acquisition import saving
 from seasoned.acquisition.examples import sources
-from seasoned.acquisition.examples.coding import Example, code, span_values
+from seasoned.acquisition.examples.coding import Example, code
 from seasoned.acquisition.examples.layouts import Layout
-from seasoned.acquisition.language.frame import Frame, as_shape
+from seasoned.acquisition.examples.sheets import read_sheet
+from seasoned.acquisition.examples.surveying import array_of
+from seasoned.acquisition.language import Evidence, Frame, Rule, Span
+from seasoned.acquisition.language.frame import as_shape
 from seasoned.acquisition.language.resizing import resized_frame, resized_rule
-from seasoned.acquisition.language.rule import Evidence, Rule
-from seasoned.acquisition.language.spans import check_count, counted
 from seasoned.acquisition.language.statements import Statement, as_rule, as_rules
 from seasoned.acquisition.solving import planning
+from seasoned.acquisition.violations import Violation, offences, violations, write_marked
+from seasoned.arguments import check_seconds, check_whole
 from seasoned.errors import InputError
-from seasoned.tables import Grid
+from seasoned.phrases import counted
 
 KIND, FORMAT = "rules", 2  # Format 1 has no habits.
 KEEP: Any = object()
@@ -33,33 +33,13 @@ Status = Literal["learned", "open", "converged", "collapsed", "stopped", "proved
 Wishes = Mapping[Statement, float] | Iterable[Statement]
 
 
-@dataclass(frozen=True)
-class Violation:
-    """One group of cells that breaks a rule.
-
-    Attributes:
-        number: Of the rule. None where several rows of a list fill one cell.
-        text: The place and the demand, in words.
-        cells: Indices from 0, after the array's name if there are several.
-        places: Rows and columns of the file, from 0.
-    """
-
-    number: int | None
-    text: str
-    cells: tuple[tuple[Any, ...], ...]
-    places: tuple[tuple[int, int], ...] = ()
-
-    def __str__(self) -> str:
-        return self.text
-
-
 @dataclass(frozen=True, repr=False)
 class Rules:
     """A set of rules, which prints in words. They are numbered from 1, and each change returns a new set.
 
     Attributes:
         doubtful: Rules that hold in the examples, perhaps by chance. They are not enforced.
-        habits: Limits that no example passes. They reject no table, but a cautious plan keeps within them.
+        habits: Limits that no example exceeds. They reject no table, but a cautious plan keeps within them.
         status: How the learning ended, such as "learned", "proved", "stopped" or "collapsed".
         notes: What else the learner has to say.
         questions: How many were asked.
@@ -93,7 +73,7 @@ class Rules:
             lines += [f"{number:3}. {rule.words(self.frame)}.{cost}", f"     ({rule.evidence})"]
         if self.habits:
             limits = counted(len(self.habits), "limit")
-            lines.append(f"Plans also keep within {limits} that no example passes, where they can.")
+            lines.append(f"Plans also keep within {limits} that no example exceeds, where they can.")
         return "\n".join([*lines, *self.notes]) or "No rules."
 
     @property
@@ -114,51 +94,23 @@ class Rules:
     def accepts(self, example: Any) -> bool:
         """Whether a table breaks no hard rule. Masked cells are open, and break nothing."""
         rules, read = self.read(example)
-        return not read.sheet.clashes and next(rules._offences(read, hard=True), None) is None
+        return not (read.sheet.clashes or any(offences(rules.rules, rules.frame, read, hard=True)))
 
     def violations(self, example: Any) -> list[Violation]:
         """One for each group of a table's cells that breaks a hard rule."""
         rules, read = self.read(example)
-        frame = read.frame
-
-        def violation(number: int | None, cells: Iterable[int], text: str) -> Violation:
-            indices = [(frame.array_of(cell).name, frame.index(cell)) for cell in cells]
-            places = tuple(place for _, index in indices for place in read.sheet.places.get(index, []))
-            named = tuple((name, *index) if len(frame.arrays) > 1 else index for name, index in indices)
-            return Violation(number, f"At {frame.place(cells)}: {text}", named, places)
-
-        found = [violation(None, [frame.cells(0)[at]], "several rows fill this one cell.") for at in read.sheet.clashes]
-        demands: dict[int, str] = {}
-        for number, rule, cells in rules._offences(read, hard=True):
-            demands[number] = demands.get(number) or rule.demand(frame)
-            found.append(violation(number, cells, f"rule {number} demands that {demands[number]}."))
-        return found
+        return violations(rules.rules, rules.frame, read)
 
     def cost(self, example: Any) -> float:
         """The sum of the weights of a table's breaches of soft rules."""
         rules, read = self.read(example)
-        return sum(rule.weight or 0 for _, rule, _ in rules._offences(read, hard=False))
-
-    def _offences(self, read: Example, hard: bool) -> Iterator[tuple[int, Rule, list[int]]]:
-        for number, rule in enumerate(self, 1):
-            if (rule.weight is None) == hard:
-                yield from ((number, rule, cells.tolist()) for cells in rule.offences(self.frame, read.x, read.filled))
+        return sum(self.rule(number).weight or 0 for number, _ in offences(rules.rules, rules.frame, read, hard=False))
 
     def mark(self, example: Any, path: storage.PathLike) -> list[Violation]:
         """Copy a table to the workbook `path`, with its offending cells coloured and explained, and return those."""
-        if isinstance(example, str | Path) and Path(example).resolve() == Path(path).resolve():
-            raise InputError(f"{path}: the marked copy would replace the table itself. Name a new file.")
         source = sources.one(example)
-        found, marks = self.violations(source), dict[Any, str]()
-        if not isinstance(source, Grid):
-            cells = sources.as_text(source.parts.get("", np.zeros(0)))
-            if cells.ndim not in (1, 2) or not cells.size:
-                raise InputError(f"{path}: only a list or a table can be marked. Use `violations` for other arrays.")
-            source = Grid(np.atleast_2d(cells), source.name)
-        for violation in found:
-            for place in violation.places or [(0, *index)[-2:] for index in violation.cells if not self.layout.columns]:
-                marks[place] = f"{marks.get(place, '')}\n{violation}".strip()
-        tables.write_table(path, [map(sources.typed, row) for row in source.cells], marked=marks)
+        found = self.violations(source)
+        write_marked(source, self.layout, found, path)
         return found
 
     def solve(self, given: Any = None, **options: Any) -> Any:
@@ -167,7 +119,7 @@ class Rules:
 
     def plans(self, count: int, given: Any = None, **options: Any) -> list[Any]:
         """`count` different plans, or all that there are. The other arguments are those of `each_plan`."""
-        return list(islice(self.each_plan(given, **options), check_count(count, "plans")))
+        return list(islice(self.each_plan(given, **options), check_whole(count, "count")))
 
     def each_plan(
         self,
@@ -192,28 +144,29 @@ class Rules:
             NoPlanError: No plan exists.
             SolverError: None was found in time.
         """
-        if time_limit is not None and not (isinstance(time_limit, Real) and time_limit > 0):
-            raise InputError(f"{time_limit!r} is no time limit. Give a positive number of seconds, or None.")
+        if time_limit is not None:
+            check_seconds(time_limit, "time limit", None)
+        seed = check_whole(seed, "seed")
         rules, frame, fixed = self, self.frame, {}
         if given is not None:
             rules, read = self.read(given, partial=True)
-            read.sheet.refuse_clashes(frame := read.frame)
-            fixed = read.given
+            frame, fixed = read.frame, read.given
+            read.sheet.refuse_clashes(frame)
         if isinstance(wishes, Mapping):
             soft = [replace(as_rule(wish, frame), weight=_weight(cost)) for wish, cost in wishes.items()]
         else:
             soft = [replace(rule, weight=1.0) for rule in as_rules(wishes, frame)]
         if cautious is None:
             cautious = not any(rule.weight for rule in rules)
-        found = planning.plans(frame, [*rules, *soft], fixed, int(seed), time_limit, rules.habits if cautious else ())
+        found = planning.plans(frame, [*rules, *soft], fixed, seed, time_limit, rules.habits if cautious else ())
         return (self.layout.write(frame, x) for x in found)
 
     def read(self, example: Any, partial: bool = False) -> tuple[Rules, Example]:
         """These rules at a table's size, and the table as numbered cells. In a `partial` one, empty cells are open."""
         source, rules = sources.one(example), self
         if self.any_size:
-            parts = self.layout.read(source).parts
-            rules = self.resized({name: part.shape for name, part in parts.items()})
+            parts = read_sheet(self.layout, source).parts
+            rules = self.resized({a.name: parts[a.name].shape for a in self.frame.arrays if a.name in parts})
         return rules, code(source, self.layout, rules.frame, partial)
 
     def to_cpmpy(self) -> tuple[Any, Any]:
@@ -221,8 +174,7 @@ class Rules:
         from seasoned.acquisition.solving.export import Export
 
         export = Export(self.frame, self.rules)
-        arrays = {array.name: variables for array, variables in zip(self.frame.arrays, export.arrays, strict=True)}
-        return export.model, arrays.get("", arrays)
+        return export.model, self.frame.named(export.arrays)
 
     def rule(self, number: int) -> Rule:
         """The rule, enforced or doubtful, that is printed with this number."""
@@ -242,20 +194,18 @@ class Rules:
         limits: dict[str, Any] = {name: side for name, side in (("low", low), ("high", high)) if side is not KEEP}
         if refused := [name for name in limits if name not in rule.measure.sides]:
             raise InputError(f"Rule {number} has no {refused[0]} limit to move. Drop it, or give it a weight.")
-        if any(
-            side is not None and not (isinstance(side, Integral) and abs(int(side)) < 2**48) for side in limits.values()
-        ):
+        moved = {name: side for name, side in limits.items() if side is not None}
+        if not all(isinstance(side, Integral) and abs(int(side)) < 2**48 for side in moved.values()):
             raise InputError(f"The limits of rule {number} count whole things. Give whole numbers of up to 14 digits.")
         span = replace(rule.span, **limits)
         if span.low is not None and span.high is not None and span.low > span.high:
             raise InputError(f"Rule {number} would ask for {span.low} to {span.high}. Move its other limit too.")
         weight = rule.weight if weight is KEEP else None if weight is None else _weight(weight)
         edited = self._changed({number: replace(rule, span=span, weight=weight, evidence=Evidence())})
-        if rule.is_domain and limits and not (array := self.frame.array_of(rule.scope.groups(self.frame)[0][0])).labels:
+        if rule.is_domain and moved and not (array := self.frame.arrays[rule.owner(self.frame)]).labels:
             # Plans draw on the array's own values, which must follow.
-            wider = replace(array, domain=replace(array.domain, **{k: v for k, v in limits.items() if v is not None}))
-            arrays = tuple(wider if other is array else other for other in self.frame.arrays)
-            return replace(edited, frame=Frame(arrays))
+            domain = Span.common([replace(array.domain, **moved)])
+            return replace(edited, frame=self.frame.changed(rule.owner(self.frame), domain=domain))
         return edited
 
     def add(self, *statements: Statement) -> Rules:
@@ -283,15 +233,19 @@ class Rules:
         ticks = tuple(tuple(new.get(tables.folded(tick), tick) for tick in axis) for axis in first.ticks)
         if any(len(set(after)) < len(set(before)) for before, after in zip(first.ticks, ticks, strict=True)):
             raise InputError("Two rows or columns would have the same label. Give each its own.")
-        return replace(self, frame=Frame((replace(first, ticks=ticks), *self.frame.arrays[1:])))
+        return replace(self, frame=self.frame.changed(0, ticks=ticks))
 
     def resized(self, shape: Any, values: Iterable[Any] | None = None) -> Rules:
         """The same rules for another `shape`, or for shapes by name, and if given, for other `values`."""
         shapes = shape if isinstance(shape, Mapping) else {self.frame.arrays[0].name: shape}
+        if unknown := shapes.keys() - {array.name for array in self.frame.arrays}:
+            raise InputError(f"No array is named {min(unknown)!r}. Use the names of the examples.")
         frame = resized_frame(self.frame, [as_shape(shapes.get(a.name, a.shape)) for a in self.frame.arrays])
         if values is not None:
-            first = frame.arrays[0]
-            frame = Frame((replace(first, domain=span_values(values, first.shape).domain), *frame.arrays[1:]))
+            other = array_of(values, ())
+            if list(map(tables.folded, other.labels)) != list(map(tables.folded, frame.arrays[0].labels)):
+                raise InputError("Only values that are numbers can be changed. Leave them out, or learn again.")
+            frame = frame.changed(0, domain=other.domain)
         if frame == self.frame:
             return self
         rules = tuple(resized_rule(rule, self.frame, frame) for rule in self)

@@ -12,11 +12,8 @@ from typing import Any, Literal, Union
 import numpy as np
 
 from seasoned.acquisition.examples.layouts import Layout
-from seasoned.acquisition.language import links, measures, scopes, sequences
-from seasoned.acquisition.language.frame import Array, Frame
+from seasoned.acquisition.language import Array, Evidence, Frame, Rule, Span, links, measures, scopes, sequences
 from seasoned.acquisition.language.resizing import GROWTH
-from seasoned.acquisition.language.rule import Evidence, Rule
-from seasoned.acquisition.language.spans import Span
 
 # Saved files hold these names and those of their fields. Renaming one needs a new format and a migration.
 TYPES = {
@@ -39,6 +36,7 @@ def encode(value: Any) -> Any:
 
 
 def decode(value: Any, wanted: Any, top: type | None = None) -> Any:
+    """A value of the type `wanted`. `top` is the class of the outermost one, if that is not among `TYPES`."""
     origin, options = typing.get_origin(wanted), typing.get_args(wanted)
     if origin in (Union, UnionType):
         return None if value is None and NoneType in options else decode(value, options[0])
@@ -47,7 +45,7 @@ def decode(value: Any, wanted: Any, top: type | None = None) -> Any:
         return tuple(decode(item, kind) for item, kind in zip(value, kinds, strict=True))
     if origin is None and isinstance(value, dict) and issubclass(kind := top or TYPES[value["type"]], wanted):
         return kind(**{name: decode(item, _hints(kind)[name]) for name, item in value.items() if name != "type"})
-    if value in options if origin is Literal else type(value) is wanted or (wanted is float and type(value) is int):
+    if (origin is Literal and value in options) or type(value) is wanted or (wanted, type(value)) == (float, int):
         return value
     raise ValueError(f"{str(value)[:40]} stands where {getattr(wanted, '__name__', wanted)} belongs")
 
@@ -60,4 +58,4 @@ def check_fit(rules: Iterable[Rule], frame: Frame, layout: Layout) -> None:
             raise ValueError("a rule names a cell or a size that does not exist")
         rule.broken(frame, blank)
         rule.words(frame)
-    layout.write(frame, np.repeat([array.domain.low or 0 for array in frame.arrays], np.diff(frame.starts)))
+    layout.write(frame, frame.per_cell([array.domain.low for array in frame.arrays]))

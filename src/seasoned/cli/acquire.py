@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 from dataclasses import asdict
+from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,22 +23,32 @@ from seasoned.cli.acquire_options import (
     rules_output,
     text_table,
 )
+from seasoned.cli.groups import Group
 from seasoned.cli.messages import print_json, refusals, say_saved
-from seasoned.cli.options import Whole, json_option, output_option, paths_argument, seed_option, time_limit_option
+from seasoned.cli.options import (
+    Whole,
+    check_tables,
+    json_option,
+    output_option,
+    paths_argument,
+    seed_option,
+    time_limit_option,
+)
 from seasoned.errors import InputError
 
 if TYPE_CHECKING:
     from seasoned.acquisition import Rules, Violation
 
 
-class _LearnsByDefault(click.Group):
+class _LearnsByDefault(Group):
     def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
         if arguments and arguments[0] not in (*self.commands, *context.help_option_names):
-            arguments = ["learn", *arguments]
+            mistyped = not os.path.lexists(arguments[0]) and get_close_matches(arguments[0], self.commands, cutoff=0.8)
+            arguments = arguments if mistyped else ["learn", *arguments]
         return super().parse_args(context, arguments)
 
 
-@click.group(cls=_LearnsByDefault, commands=[interview, suggest, argue, weigh])
+@click.group(cls=_LearnsByDefault)
 def acquire() -> None:
     """Learn the rules behind past rosters, fixtures or puzzles, and plan a new one.
 
@@ -102,8 +114,8 @@ def check(rules: Rules, paths: tuple[str, ...], mark: str | None, sheet: str | N
     from seasoned.acquisition.examples.sources import gather
 
     sources = gather(paths, sheet=sheet)
-    if mark and (len(sources) > 1 or Path(mark).resolve() == Path(paths[0]).resolve()):
-        raise InputError(f"{mark}: --mark writes a copy of one table. Check one sheet, and name a new file.")
+    if mark and len(sources) > 1:
+        raise InputError(f"{mark}: --mark writes a copy of one table. Check one file, or one sheet with --sheet.")
     with refusals() as report:
         for source in sources:
             try:
@@ -135,7 +147,7 @@ def _print_verdict(name: str, found: list[Violation], cost: float | None, as_jso
 @click.option(
     "--cautious/--bold",
     default=None,
-    help="Keep within limits that no example passes, or only within the rules.  [default: cautious if no rule is soft]",
+    help="Keep within what the examples show, or only within the rules.  [default: cautious if no rule is soft]",
 )
 @output_option("Write the plan there, as .csv or .xlsx. Several are numbered.")
 @click.option("--count", type=Whole(), default=1, help="How many different plans to make.")
@@ -145,14 +157,10 @@ def _print_verdict(name: str, found: list[Violation], cost: float | None, as_jso
 @json_option("plan")
 def plan(rules: Rules, output: str | None, count: int, shape: Any, as_json: bool, **options: Any) -> None:
     """Make a plan that obeys the rules, or name a minimal set of them that conflict."""
-    from seasoned import storage
     from seasoned.acquisition import NoPlanError
     from seasoned.tables import write_table
 
-    if output:
-        if Path(output).suffix.lower() not in (".csv", ".xlsx"):
-            raise InputError(f"{output}: a plan is a table. Give a name that ends in .csv or .xlsx.")
-        storage.check_writable(output)
+    check_tables(output)
     plans = (rules.resized(shape) if shape else rules).each_plan(**options)
     try:
         for number, rows in enumerate(map(rules.layout.rows, islice(plans, count)), 1):
@@ -174,9 +182,9 @@ def plan(rules: Rules, output: str | None, count: int, shape: Any, as_json: bool
 @acquire.command()
 @click.argument("rules", callback=load_rules)
 @click.option("--drop", type=Whole(), multiple=True, help="Remove rule N.")
-@click.option("--low", metavar="N LIMIT", type=(int, int), multiple=True, help="Set its lower limit.")
-@click.option("--high", metavar="N LIMIT", type=(int, int), multiple=True, help="Set its upper limit.")
-@click.option("--weight", metavar="N COST", type=(int, float), multiple=True, help="Make it soft, at this cost.")
+@click.option("--low", metavar="N LIMIT", type=(int, int), multiple=True, help="Set rule N's lower limit.")
+@click.option("--high", metavar="N LIMIT", type=(int, int), multiple=True, help="Set rule N's upper limit.")
+@click.option("--weight", metavar="N COST", type=(int, float), multiple=True, help="Make rule N soft, at this cost.")
 @click.option("--enforce", type=Whole(), multiple=True, help="Make a soft or doubtful rule hard.")
 @click.option("--add", metavar="RULE", multiple=True, help='A new rule, such as "[Ann, Mon] != N".')
 @click.option("--rename", metavar="OLD NEW", type=(str, str), multiple=True, help="Relabel a row or a column.")
@@ -221,3 +229,7 @@ def export(rules: Rules, output: str | None) -> None:
     with storage.replacing(output) as file:
         file.write(program.encode())
     say_saved(output)
+
+
+for command in (interview, suggest, argue, weigh):
+    acquire.add_command(command)

@@ -23,7 +23,7 @@ from seasoned.errors import InputError
 
 if TYPE_CHECKING:
     from seasoned.acquisition import Interview, Rules
-    from seasoned.acquisition.language.frame import Frame
+    from seasoned.acquisition.language import Frame
 
 ANSWERS = {"yes": True, "no": False, "?": None, "don't know": None, "dont know": None}
 FEW_CELLS, SMALL_TABLE = 4, 100
@@ -44,6 +44,7 @@ def _typed(prompt: str) -> str:
     try:
         return click.prompt(prompt, default="", show_default=False, err=True).strip()
     except click.Abort:
+        _say("")
         return "quit"
 
 
@@ -147,15 +148,14 @@ def _ask(session: Interview, table: Any, answers: str) -> bool | None:
 @limit_option
 def suggest(output: str | None, max_questions: int | None, **options: Any) -> None:
     """Suggest plans, and learn from the rules that you say they break."""
-    from seasoned.acquisition.asking.suggesting import Matchmaker
-    from seasoned.acquisition.examples.layouts import shown
+    from seasoned.acquisition.feedback.suggesting import Matchmaker
 
     maker = Matchmaker(**options)
     frame = maker.frame
     prompt = f"Rules that it breaks, as {frame.name(0)} != {frame.name(frame.size - 1)}; ... or ok, or quit"
 
     def discuss(x: Any) -> bool:
-        _say(f"\nSuggestion {maker.count + 1}:\n{_picture(frame, shown(frame.arrays[0], x))}")
+        _say(f"\nSuggestion {maker.count + 1}:\n{_picture(frame, frame.arrays[0].shown(x))}")
         while (typed := _typed(prompt)).lower() != "quit":
             try:
                 if typed.strip("; "):

@@ -7,13 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from seasoned.acquisition.asking.beliefs import Beliefs
-from seasoned.acquisition.asking.bias import OPEN, Bias, filled
 from seasoned.acquisition.asking.record import Record, Setting
-from seasoned.acquisition.asking.version_space import REFUTED, VersionSpace
-from seasoned.acquisition.examples.layouts import shown
-from seasoned.acquisition.language.rule import Rule
-from seasoned.acquisition.language.spans import Ints
+from seasoned.acquisition.language import Ints, Rule
+from seasoned.acquisition.pairwise.beliefs import Beliefs
+from seasoned.acquisition.pairwise.bias import OPEN, Bias, filled
+from seasoned.acquisition.pairwise.version_space import REFUTED, VersionSpace
 from seasoned.errors import InputError
 
 Oracle = Callable[[Any], bool | None]
@@ -22,7 +20,7 @@ MOST_REPEATS = 15
 
 
 class OutOfQuestions(Exception):
-    pass
+    """The interview must stop here."""
 
 
 class Dialogue:
@@ -32,7 +30,6 @@ class Dialogue:
         self.setting, self.record, self.frame = setting, record, setting.frame
         self.oracle: Oracle = lambda table: None
         self.limit: float = 0  # Of the length of the log.
-        self.checks_left = 0  # Questions that may yet be spent on rules outside the language.
         self.rng = np.random.default_rng(setting.seed % 2**31)
         self.repeating = False  # Whether the question that is being put has been put before.
         self.use(Bias(self.frame, setting.languages))
@@ -45,6 +42,7 @@ class Dialogue:
         self.rebuild()
 
     def rebuild(self) -> None:
+        """Makes the version space anew from the record."""
         given = [rule for rule in self._parts if rule.evidence.basis == "given"]
         wide = (rule for rule, parts in self._parts.items() if parts is None)
         self.wide = [rule for rule in wide if rule in given or not self.answered(True, rule)]
@@ -59,6 +57,7 @@ class Dialogue:
         return any(said is answer and self.offences(rule, question) for question, said in self.record.standing())
 
     def excused(self, question: Ints) -> bool:
+        """Whether a wide rule explains a "no", which then says nothing of the candidates."""
         return any(self.offences(rule, question) for rule in self.wide)
 
     def foreign(self) -> dict[int, Ints]:
@@ -95,8 +94,6 @@ class Dialogue:
 
     def _shown(self, question: Ints) -> Any:
         # An open cell holds a value of its own array beneath the mask, since another array's may have no label.
-        x, parts = self.bias.values[np.where(question == OPEN, self.bias.foreign.argmin(axis=1), question)], {}
-        for number, array in enumerate(self.frame.arrays):
-            cells = self.frame.cells(number)
-            parts[array.name] = np.ma.masked_array(shown(array, x[cells]), question[cells] == OPEN)
-        return parts.get("", parts)
+        x = self.bias.values[np.where(question == OPEN, self.bias.foreign.argmin(axis=1), question)]
+        arrays = ((array, self.frame.cells(number)) for number, array in enumerate(self.frame.arrays))
+        return self.frame.named(np.ma.masked_array(a.shown(x[cells]), question[cells] == OPEN) for a, cells in arrays)

@@ -8,17 +8,16 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from seasoned.acquisition.asking.beliefs import LIKELY, Chances
-from seasoned.acquisition.asking.bias import OPEN, filled, part
-from seasoned.acquisition.asking.version_space import CONFIRMED, REFUTED, VersionSpace
-from seasoned.acquisition.language.spans import Flags, Ints
+from seasoned.acquisition.language import Flags, Ints
+from seasoned.acquisition.pairwise.beliefs import LIKELY, Chances
+from seasoned.acquisition.pairwise.bias import filled, part
+from seasoned.acquisition.pairwise.version_space import VersionSpace
 
 EVEN = math.log(2)
-NEVER = 1e6  # The hazard of what must not be asked.
+BARRED = 1e6  # The hazard of what must not be asked.
 # From what chance on a candidate is asked nearly alone, and the hazard that it may then take along for each unit of
 # its own chance. Where cells form regions, an answer about one pair settles many, so more are worth a question.
 ALONE, ALONE_IN_REGIONS = (0.4, 0.2), (0.12, 0.02)
@@ -32,7 +31,7 @@ def hazard(chances: Chances) -> Chances:
 @dataclass
 class Questioner:
     space: VersionSpace
-    before: Chances
+    before: Chances  # Of each candidate, before and after the open clauses are taken into account.
     after: Chances
     avoided: Flags  # Candidates about which the user has repeatedly not known.
     most_cells: int
@@ -78,32 +77,28 @@ class Questioner:
         relations = blamed % self.bias.shape[1]
         if len(blamed) <= ON_CREDIT:
             return None
-        unproved = np.count_nonzero(self.bias.pairs(self.space.state) == CONFIRMED, axis=0) == 0
+        unproved = self.bias.pairs(self.space.confirmed).sum(axis=0) == 0
         overdrawn = blamed[(np.bincount(relations)[relations] > ON_CREDIT) & unproved[relations]]
         return int(overdrawn[0]) if len(overdrawn) else None
 
     def _hazards(self, pair: int) -> tuple[Chances, Flags]:
         """For any two values of a pair: the hazard, and which relations they break."""
         bias = self.bias
-        by_kind = bias.breaks @ hazard(bias.pairs(self.after)[pair]) + NEVER * self.space.barred[pair]
-        cells = [bias.first[pair], bias.second[pair]]
-        first, second = hazard(bias.cells(self.after)[cells]) + NEVER * ~self.space.permitted[cells]
+        by_kind = bias.breaks @ hazard(bias.pairs(self.after)[pair]) + BARRED * self.space.barred[pair]
+        cells = bias.ends(pair)
+        first, second = hazard(bias.cells(self.after)[cells]) + BARRED * ~self.space.permitted[cells]
         return by_kind[bias.kind] + first[:, None] + second, bias.breaks[bias.kind]
 
     def _two_cells(self, pair: int, losses: Chances) -> Ints:
-        question = np.full(self.bias.frame.size, OPEN)
-        best = (losses + 1e-9 * self.rng.random(losses.shape)).argmin()
-        question[[self.bias.first[pair], self.bias.second[pair]]] = np.unravel_index(best, losses.shape)
-        return question
+        return self.bias.cheapest(pair, losses + 1e-9 * self.rng.random(losses.shape))
 
     def isolate(self, candidate: int) -> Ints:
         """Just the candidate's cells, with values that break it and as little else as can be."""
         if candidate >= self.bias.binary:
-            cell, place = divmod(candidate - self.bias.binary, len(self.bias.values))
-            return np.where(np.arange(self.bias.frame.size) == cell, place, OPEN)
+            return self.bias.only(*divmod(candidate - self.bias.binary, len(self.bias.values)))
         pair, relation = divmod(candidate, self.bias.shape[1])
         hazards, broken = self._hazards(pair)
-        return self._two_cells(pair, hazards + 10 * NEVER * ~broken[..., relation])
+        return self._two_cells(pair, hazards + 10 * BARRED * ~broken[..., relation])
 
     def _narrow(self, clause: Ints) -> Ints | None:
         """FindScope while a clause spans several pairs, and FindC once it comes down to one."""
@@ -115,7 +110,7 @@ class Questioner:
             pair = self.bias.pair[first[top], second[top]]
             hazards, broken = self._hazards(pair)
             hit = broken[..., clause[own] % self.bias.shape[1]]
-            useless = hit.all(axis=-1) | ~hit.any(axis=-1) | (hazards >= NEVER)
+            useless = hit.all(axis=-1) | ~hit.any(axis=-1) | (hazards >= BARRED)
             if not useless.all():
                 return self._two_cells(pair, np.abs(np.exp(-hazards) - 0.5) + useless)
         if own.all():
@@ -156,12 +151,12 @@ class Questioner:
         # A promising candidate needs a "no" of its own in the end, so it takes along only what will not blur that.
         promising, along = ALONE_IN_REGIONS if self.regional else ALONE
         budget = along * chance if chance > promising else EVEN - hazard(chance)
-        hazards, gains = hazard(self.after) + NEVER * self.avoided, np.zeros(bias.size)
+        hazards, gains = hazard(self.after) + BARRED * self.avoided, np.zeros(bias.size)
         gains[doubtful] = 1
         by_pair = np.zeros((bias.shape[0] + 1, len(bias.breaks)), complex)  # Hazard and gain, gathered in one step.
-        by_pair.real[:-1] = bias.pairs(hazards) @ bias.breaks.T + NEVER * self.space.barred
+        by_pair.real[:-1] = bias.pairs(hazards) @ bias.breaks.T + BARRED * self.space.barred
         by_pair.imag[:-1] = bias.pairs(gains) / np.maximum(bias.strictness, 1e-3) @ bias.breaks.T
-        totals = bias.cells(hazards) + NEVER * ~self.space.permitted + 1j * len(bias.values) * bias.cells(gains)
+        totals = bias.cells(hazards) + BARRED * ~self.space.permitted + 1j * len(bias.values) * bias.cells(gains)
         # A cell that tries nothing yet may still be half of a pair that does.
         pending = np.append(bias.pairs(gains).any(axis=1), False)[bias.pair].any(axis=1)
         totals.imag += 0.01 * pending[:, None] * (1 + rng.random(totals.shape))
@@ -175,39 +170,7 @@ class Questioner:
                 budget -= totals.real.flat[best]
                 placed.append(cell)
             cell, value = placed[count], question[placed[count]]
-            self._spread(totals, by_pair, cell, value)
-            totals[cell] = NEVER
+            bias.spread(totals, by_pair, cell, value)
+            totals[cell] = BARRED
         tried = bias.violated(question)
         return part(question, bias.scopes(tried[self.wanted[tried]]))
-
-    def _spread(self, totals: Any, by_pair: Any, cell: int, value: int) -> None:
-        """Adds to each cell and value what it would cost beside this one."""
-        offsets = self.bias.pair[cell, :, None] * len(self.bias.breaks)
-        totals[:cell] += by_pair.take(offsets[:cell] + self.bias.kind[:, value])
-        totals[cell:] += by_pair.take(offsets[cell:] + self.bias.kind[value])
-
-    @property
-    def losses(self) -> Chances:
-        """What breaking each candidate costs a complete question. Once few are left, unlikely ones are worth trying."""
-        hazards, undecided = hazard(self.after), self.space.undecided
-        few = undecided.any() and hazards.sum() < 20 * EVEN
-        return hazards - undecided * (min(2 * np.median(hazards[undecided]), EVEN / 4) if few else 0)
-
-    def whole(self) -> Ints | None:
-        """A complete question by annealing, which is quick. None if it happens to be one whose answer is known."""
-        bias, space, rng, n, losses = self.bias, self.space, self.rng, self.bias.frame.size, self.losses
-        by_pair = np.vstack([bias.pairs(losses) @ bias.breaks.T + 2 * space.barred, np.zeros(len(bias.breaks))])
-        totals, question = bias.cells(losses) + NEVER * ~space.permitted, rng.integers(len(bias.values), size=n)
-        undo = -by_pair
-        for cell, value in enumerate(question):
-            self._spread(totals, by_pair, cell, value)
-        for heat in np.geomspace(0.2, 0.002, min(60 * n, 4000)):
-            cell = int(rng.integers(n))
-            value = (totals[cell] - heat * rng.gumbel(size=len(bias.values))).argmin()
-            if value != question[cell]:
-                self._spread(totals, undo, cell, question[cell])
-                self._spread(totals, by_pair, cell, value)
-                question[cell] = value
-        broken = np.isin(np.arange(bias.size), bias.violated(question))
-        known = (space.state[broken] > REFUTED).any() or any(broken[clause].all() for clause in space.clauses.values())
-        return None if known or not space.undecided[broken].any() else question

@@ -10,11 +10,9 @@ from typing import Any
 import numpy as np
 
 from seasoned import storage
-from seasoned.acquisition.asking.bias import OPEN, filled
 from seasoned.acquisition.examples.layouts import Layout
-from seasoned.acquisition.language.frame import Frame
-from seasoned.acquisition.language.rule import Rule
-from seasoned.acquisition.language.spans import Ints
+from seasoned.acquisition.language import Frame, Ints, Rule
+from seasoned.acquisition.pairwise.bias import OPEN, filled
 from seasoned.errors import InputError
 
 Answer = tuple[Ints, bool | None]
@@ -38,7 +36,9 @@ class Record:
     """Different questions are numbered. One that was asked again stands by its majority."""
 
     def __init__(self, examples: list[Answer], log: list[Answer]) -> None:
-        self.examples, self.log, self.reversals = examples, list[Answer](), 0
+        self.examples = examples
+        self.log: list[Answer] = []
+        self.reversals = 0  # Answers that went against an earlier one to the same question.
         self.questions: list[Ints] = []
         self.leads: list[int] = []  # Of yes over no.
         self._numbers: dict[bytes, int] = {}
@@ -77,6 +77,11 @@ class Record:
 
     def standing(self) -> list[Answer]:
         return [(question, self.verdict(number)) for number, question in enumerate(self.questions)]
+
+    @property
+    def accepted_plans(self) -> int:
+        """How many whole tables have had a yes."""
+        return sum(bool(yes and (question != OPEN).all()) for question, yes in self.standing())
 
     def shrugs(self, most_cells: int = 2) -> Iterator[tuple[Ints, int]]:
         """Small questions that have no answer, each with how often the user did not know about its cells."""

@@ -11,14 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from seasoned.acquisition.examples.coding import code, complete, span_values, survey
+from seasoned.acquisition.examples.coding import code, complete
 from seasoned.acquisition.examples.layouts import Layout
 from seasoned.acquisition.examples.recognising import recognise
+from seasoned.acquisition.examples.sheets import read_sheet
 from seasoned.acquisition.examples.sources import Source, gather
-from seasoned.acquisition.language.frame import Frame, as_shape
-from seasoned.acquisition.language.resizing import resized_frame
-from seasoned.acquisition.language.spans import Ints, counted, listing
+from seasoned.acquisition.examples.surveying import array_of, survey
+from seasoned.acquisition.language import Frame, Ints, Rule
+from seasoned.acquisition.language.frame import as_shape
+from seasoned.acquisition.language.resizing import resized_frame, resized_rule
 from seasoned.errors import InputError
+from seasoned.phrases import counted, listing
 from seasoned.tables import Grid
 
 logger = logging.getLogger("seasoned")
@@ -26,6 +29,8 @@ logger = logging.getLogger("seasoned")
 
 @dataclass(frozen=True)
 class Batch:
+    """Examples of one shape, with a row for each."""
+
     frame: Frame
     good: Ints
     bad: Ints
@@ -43,13 +48,24 @@ class Batch:
             fits &= array.domain.contains(self.bad[:, self.frame.cells(number).ravel()]).all(axis=1)
         return replace(self, bad=self.bad[fits], bad_names=list(compress(self.bad_names, fits)))
 
+    def unexplained(self, rules: Iterable[Rule], frame: Frame) -> Ints:
+        """The numbers of the bad examples that break none of the rules, which are stated for `frame`."""
+        left, sized = np.arange(len(self.bad)), resized_frame(frame, self.frame.shapes)
+        for rule in rules:
+            left = left[~resized_rule(rule, frame, sized).rejects(sized, self.bad[left])]
+        return left
+
     @classmethod
     def read(cls, good: Sequence[Source], bad: Sequence[Source], layout: Layout, frame: Frame) -> Batch:
-        examples = [(source.name, complete(code(source, layout, frame)).x) for source in good]
-        # A list that fills a cell twice is bad for that alone, and teaches nothing.
-        negatives = [(e.name, complete(e).x) for source in bad if not (e := code(source, layout, frame)).sheet.clashes]
-        x, y = (np.array([x for _, x in some], np.int64).reshape(-1, frame.size) for some in (examples, negatives))
-        return cls(frame, x, y, [name for name, _ in examples], [name for name, _ in negatives])
+        good_cells = [complete(code(source, layout, frame)).x for source in good]
+        bad_cells, bad_names = [], []
+        for source in bad:
+            # A list that fills a cell twice is bad for that alone, and teaches nothing.
+            if not (example := code(source, layout, frame)).sheet.clashes:
+                bad_cells.append(complete(example).x)
+                bad_names.append(source.name)
+        x, y = (np.array(cells, np.int64).reshape(-1, frame.size) for cells in (good_cells, bad_cells))
+        return cls(frame, x, y, [source.name for source in good], bad_names)
 
 
 def read_batches(
@@ -62,14 +78,14 @@ def read_batches(
     sheet: str | None = None,
 ) -> tuple[Layout, list[Batch]]:
     """The first batch has the largest good examples."""
-    good, bad = gather(examples, sheet=sheet), gather([] if negatives is None else negatives, "bad example", sheet)
+    good, bad = gather(examples, sheet=sheet), gather(negatives, "bad example", sheet)
     if not good:
         raise InputError("There are no examples. Give at least one good one.")
     form = recognise(good, layout, columns)
     by_shape: dict[Any, tuple[list[Source], list[Source]]] = defaultdict(lambda: ([], []))
     for is_bad, sources in enumerate((good, bad)):
         for source in sources:
-            parts = form.read(source).parts if any_size else {}
+            parts = read_sheet(form, source).parts if any_size else {}
             by_shape[tuple(parts[name].shape for name in sorted(parts))][is_bad].append(source)
     batches: list[Batch] = []
     for shapes, (good, bad) in sorted(by_shape.items(), key=lambda item: (bool(item[1][0]), item[0]), reverse=True):
@@ -96,15 +112,15 @@ def read_setting(
     sheet: str | None = None,
 ) -> tuple[Layout, Batch]:
     """What a learner that asks starts from: a shape and values, or examples, or both."""
-    if examples is not None and (good := gather(examples, sheet=sheet)):
+    if good := gather(examples, sheet=sheet):
         form, (batch,) = read_batches(good, negatives, values, False, layout, columns, sheet)
         if shape is not None and as_shape(shape) != (own := batch.frame.arrays[0].shape):
             raise InputError(f"The examples have the shape {own}, not {shape}. Leave the shape out.")
         return form, batch
     if shape is None or values is None:
         raise InputError("The table is not described. Give its shape and its values, or examples.")
-    frame = Frame((span_values(values, as_shape(shape)),))
-    bad = gather([] if negatives is None else negatives, "bad example", sheet)
+    frame = Frame((array_of(values, as_shape(shape)),))
+    bad = gather(negatives, "bad example", sheet)
     form = Layout("grid") if any(isinstance(source, Grid) for source in bad) else Layout()
     return form, Batch.read([], bad, form, frame)
 

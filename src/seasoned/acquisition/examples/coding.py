@@ -2,39 +2,31 @@
 
 from __future__ import annotations
 
-import logging
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from seasoned.acquisition.examples.layouts import Index, Layout, Sheet
+from seasoned.acquisition.examples.layouts import Layout
 from seasoned.acquisition.examples.recognising import recognise
-from seasoned.acquisition.examples.sources import OPEN, Source, as_text, natural
-from seasoned.acquisition.examples.trimming import trimmed
-from seasoned.acquisition.language.frame import Array, Frame
-from seasoned.acquisition.language.sequences import Minutes
-from seasoned.acquisition.language.spans import LARGEST, Flags, Ints, Span, listing
+from seasoned.acquisition.examples.sheets import Index, Sheet, read_sheet
+from seasoned.acquisition.examples.sources import OPEN, Source, as_text
+from seasoned.acquisition.language import Array, Flags, Frame, Ints
+from seasoned.acquisition.language.spans import LARGEST
 from seasoned.errors import InputError
+from seasoned.phrases import listing
 from seasoned.tables import Grid, folded
-from seasoned.tables.numerals import ERROR_VALUE, read_number
-
-logger = logging.getLogger("seasoned")
+from seasoned.tables.numerals import read_number
 
 DASH = "-"  # Among numbers, it is an empty cell.
-RARE = 0.02
-MOST_VALUES = 1_000_000
-MOST_FRACTIONS = 12  # So many serve as labels, as 7.5 hours may.
 
 
 @dataclass(frozen=True)
 class Example:
+    """A table as numbered cells. Those that are not `filled` are open, and hold 0."""
+
     x: Ints
     filled: Flags
     frame: Frame  # With this example's own labels.
@@ -44,10 +36,6 @@ class Example:
     def given(self) -> dict[int, int]:
         return {int(cell): int(self.x[cell]) for cell in np.flatnonzero(self.filled)}
 
-    @property
-    def name(self) -> str:
-        return self.sheet.source.name
-
 
 def whole(token: str) -> int | None:
     if re.fullmatch(r"-?[0-9]{1,9}", token):  # Most are plain, and this is many times faster.
@@ -56,110 +44,13 @@ def whole(token: str) -> int | None:
     return int(number[0]) if number and not number[1] and number[0] % 1 == 0 and abs(number[0]) <= LARGEST else None
 
 
-def survey(sources: Sequence[Source], layout: Layout, values: Iterable[Any] | None) -> tuple[Layout, Frame]:
-    """The frame that these good examples span. Its shape is the commonest, or the largest if lists may lack rows."""
-    sheets = [replace(layout.read(source), places={}) for source in sources]  # Places take room, and can be read again.
-    sizes = [sum(part.size for part in sheet.parts.values()) for sheet in sheets]
-    first = sheets[sizes.index(max(sizes) if layout.kind == "list" else Counter(sizes).most_common(1)[0][0])]
-    arrays, blanks, values = [], False, [] if values is None else list(map(as_text, _listed(values)))
-    for name, part in first.parts.items():
-        seen = _vocabulary([sheet.parts[name] for sheet in sheets if name in sheet.parts])
-        words = Counter({token: n for token, n in seen.items() if token not in ("", OPEN) and whole(token) is None})
-        if set(words) == {DASH} and len(seen) > 2:
-            seen[""], words = seen[""] + seen.pop(DASH), Counter()
-        for token, cause in _slips(seen, words, values):
-            sheet = layout.read(next(s.source for s in sheets if token in as_text(s.parts.get(name, np.zeros(0)))))
-            place = sheet.where(name, tuple(np.argwhere(as_text(sheet.parts[name]) == token)[0].tolist()))
-            if cause:
-                raise InputError(f"{place}: {token!r} {cause}")
-            logger.warning("%s: %r occurs nowhere else. If it is mistyped, correct it and learn again.", place, token)
-        blanks |= seen[""] > (0 if words or layout.columns else max(1, RARE * seen.total()))
-        tokens = [token for token in seen if token != OPEN and (token or blanks)]
-        array = span_values([*tokens, *values], part.shape, name)
-        arrays.append(replace(array, ticks=first.ticks, **_names(layout, first)))
-    return replace(layout, blanks=blanks), Frame(tuple(arrays))
-
-
-def _listed(values: Iterable[Any]) -> list[Any]:
-    if not isinstance(values, Iterable) or len(listed := list(islice(values, MOST_VALUES + 1))) > MOST_VALUES:
-        raise InputError(f"The values are no list of up to {MOST_VALUES:,}. Give one such as range(1, 10), or none.")
-    return listed
-
-
-def _slips(seen: Counter[str], words: Counter[str], values: list[str]) -> Iterator[tuple[str, str]]:
-    """Tokens that seem to be mistakes, each with why it is refused, or with nothing if it is only suspect."""
-    strays = [token for token in words if token not in values]
-    mostly_numbers, rare = 2 * words.total() < seen.total() - seen[""], words.total() < RARE * seen.total()
-    for token in strays:
-        if ERROR_VALUE.fullmatch(token.casefold()):
-            yield token, "is a spreadsheet's error. Correct the cell."
-        elif mostly_numbers and (rare or words[token] == 1):
-            yield token, "is not a whole number. Correct the cell, or list it among the values."
-        elif len(strays) > MOST_FRACTIONS and read_number(token, ".") and not token.isalpha():
-            yield token, "is not a whole number. Scale the table to whole numbers."
-    lone = [token for token in strays if words[token] == 1]
-    yield from ((token, "") for token in lone[:3] if 2 * len(lone) <= len(seen))
-
-
-def span_values(values: Iterable[Any], shape: tuple[int, ...], name: str = "") -> Array:
-    """An array with these values. Whole numbers stand for themselves, and anything else is a label."""
-    if isinstance(values, range) and values.step == 1 and values:
-        return Array(shape, Span(values[0], values[-1]), name)
-    tokens = list(map(as_text, _listed(values)))
-    if not tokens:
-        raise InputError("There are no values for the cells. Give at least one.")
-    numbers = [whole(token) if token else 0 for token in tokens]
-    if None not in numbers:
-        return Array(shape, Span.of(number or 0 for number in numbers), name)
-    labels = sorted({folded(token): token for token in reversed(tokens)}.values(), key=natural)
-    return Array(shape, Span(0, len(labels) - 1), name, labels=tuple(labels))
-
-
-def minutes_of(hours: Mapping[Any, float], array: Array) -> Minutes:
-    """The measure of time worked, from the hours of each value. Values that are left out take no time."""
-    labels, lengths = list(map(folded, array.labels)), dict[int, int]()
-    for name, length in hours.items():
-        token = folded(as_text(name))
-        value = (labels.index(token) if token in labels else None) if labels else whole(token)
-        if value is None or not array.domain.contains(np.array(value)):
-            raise InputError(f"No example holds {name!r}. Give hours for {array.among(array.domain)}.")
-        if not (isinstance(length, Real) and 0 <= float(length) <= 1000):
-            raise InputError(f"{length!r} is no number of hours for {name!r}. Give one from 0 to 1,000.")
-        lengths[value] = round(60 * float(length))
-    return Minutes(tuple(sorted(lengths.items())))
-
-
-def _vocabulary(parts: list[Any]) -> Counter[str]:
-    """Each value as text, with its count. Spellings that differ in case or spacing are one value."""
-    seen, cells = Counter[str](), [np.ma.compressed(part) for part in parts]
-    if all(part.dtype.kind in "biuf" for part in cells):
-        values, counts = np.unique(np.concatenate(cells), return_counts=True)
-        return Counter(dict(zip(as_text(values).tolist(), counts.tolist(), strict=True)))
-    spelling: dict[str, str] = {}
-    for value, count in Counter(value for part in cells for value in part.tolist()).most_common():
-        seen[spelling.setdefault(folded(as_text(value)), as_text(value))] += count
-    return seen
-
-
-def _names(layout: Layout, sheet: Sheet) -> dict[str, Any]:
-    if layout.kind == "matches":
-        return {"axes": ("participant", layout.columns[0]), "sides": layout.columns[1:]}
-    if layout.kind == "list":
-        return {"axes": layout.columns[:-1]}
-    if layout.header and layout.labelled and isinstance(sheet.source, Grid):
-        rows, columns = trimmed(sheet.source)
-        axes = (sheet.source.cells[rows[0], columns[0]] or "row", "column")[: len(sheet.ticks)]
-        return {"axes": axes, "sides": tuple(f'"{form}"' for form in layout.forms if len(layout.forms) == 2)}
-    return {}
-
-
 def code(source: Source, layout: Layout, frame: Frame, partial: bool = False) -> Example:
     """A cell is open if it is masked or holds a question mark. In a `partial` table that has none, empty ones are."""
-    sheet = layout.read(source, frame.arrays[0], partial)
+    sheet = read_sheet(layout, source, frame.arrays[0], partial)
     names = [array.name for array in frame.arrays]
     if isinstance(source, Grid) and not layout.columns and sheet.parts[""].shape != frame.arrays[0].shape:
         with suppress(InputError):  # It may have labels that the examples lacked, or lack theirs.
-            other = recognise([source], None, None).read(source, frame.arrays[0], partial)
+            other = read_sheet(recognise([source], None, None), source, frame.arrays[0], partial)
             sheet = other if other.parts[""].shape == frame.arrays[0].shape else sheet
     if set(sheet.parts) - set(names) or (set(names) - set(sheet.parts) and not partial):
         wanted = "one array" if names == [""] else f"the arrays {listing(names)}"

@@ -6,15 +6,24 @@ import calendar
 import re
 from collections.abc import Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from seasoned import tables
-from seasoned.acquisition.examples.sources import natural
+from seasoned.phrases import natural
 
 CALENDAR = [[name.casefold() for name in names if name] for names in (calendar.day_name, calendar.month_name)]
+WEEKDAY, MONTH = ("|".join(name[:3] for name in names) for names in CALENDAR)
+DATES = (  # ISO dates are not among them, since they sort as numbered labels do.
+    r"(\d\d?)[./-](\d\d?)[./-](\d\d|\d{4})",  # 5.1.26
+    r"(\d\d)(?:/|\.(?=\d\d\.))(\d\d)\.?",  # 05/01 or 05.01.
+    rf"(\d\d?)[a-z]*\W+({MONTH})[a-z]*\W+(\d\d|\d{{4}})",  # 5th Jan 26
+    rf"({MONTH})[a-z]*\W+(\d\d?)[a-z]*\W+(\d{{4}})",  # January 5, 2026
+)
+DATE = re.compile(rf"(?:(?:{WEEKDAY})[a-z]*\W+)?(?:{'|'.join(DATES)})", re.IGNORECASE)
 
 
 def is_day(label: str) -> bool:
@@ -25,14 +34,8 @@ def is_day(label: str) -> bool:
 
 def time_order(labels: Sequence[str]) -> list[str] | None:
     """The labels in order, if they are numbered, dates, weekdays or months."""
-    if all(re.fullmatch(r"\d\d?[./-]\d\d?[./-]\d{2}(\d\d)?", label) for label in labels):
-        readings = []
-        for order in ((2, 1, 0), (2, 0, 1)):
-            parts = [[re.split(r"\D", label)[part] for part in order] for label in labels]
-            dates = pd.to_datetime([f"20{y[-2:]}-{m}-{d}" for y, m, d in parts], format="%Y-%m-%d", errors="coerce")
-            readings += [] if dates.hasnans else [(dates.max() - dates.min(), np.argsort(dates).tolist())]
-        # Day or month may come first. A schedule's dates lie close together, which tells the two apart.
-        return [labels[place] for place in min(readings)[1]] if readings else None
+    if all(map(DATE.fullmatch, labels)):
+        return _date_order(labels)
     if len({re.sub(r"\d+", "0", label.casefold()) for label in labels}) == 1:
         return sorted(labels, key=natural)
     for names in CALENDAR:
@@ -42,6 +45,17 @@ def time_order(labels: Sequence[str]) -> list[str] | None:
         if all(len(matches) == 1 for matches in found):
             return [label for _, label in sorted(zip(found, labels, strict=True))]
     return None
+
+
+def _date_order(labels: Sequence[str]) -> list[str] | None:
+    """Day or month may come first. A schedule's dates lie close together, which tells the two apart."""
+    # A date without a year is put in a leap year.
+    plain = [" ".join([*filter(None, DATE.findall(label)[0]), "2000"][:3]) for label in labels]
+    readings = []
+    for order, year in product(("%d %m", "%m %d", "%d %b", "%b %d"), ("%Y", "%y")):
+        if not (dates := pd.to_datetime(plain, format=f"{order} {year}", errors="coerce")).hasnans:
+            readings.append((dates.max() - dates.min(), np.argsort(dates).tolist()))
+    return [labels[place] for place in min(readings)[1]] if readings else None
 
 
 def sequence(owners: Iterable[str], labels: Iterable[str]) -> list[str] | None:
@@ -67,11 +81,18 @@ def in_order(labels: Sequence[str], by_name: bool, listed: list[str] | None) -> 
 def alignment(labels: Sequence[str], like: Sequence[str]) -> Any:
     """The order that puts a grid's rows, or columns, where the examples had the same people. Time keeps its order."""
     own, known = list(map(tables.folded, labels)), list(map(tables.folded, like))
-    shared = len(set(own) & set(known))
-    numbered = shared == len(own) and all(re.search(r"\d", label) for label in own)
-    if len(set(own)) == len(own) == len(set(known)) == len(known) and (numbered or not time_order(labels)):
+    unique = len(set(own)) == len(own) == len(set(known)) == len(known)
+    reordered = set(own) == set(known) and all(re.search(r"\d", label) for label in own)
+    if unique and not (_count_days(labels) and _count_days(like)) and (reordered or not time_order(labels)):
         return np.argsort(seating(own, known))
     return np.arange(len(own))
+
+
+def _count_days(labels: Sequence[str]) -> bool:
+    """Whether a number in the labels goes up by one, as the day does in "Sa 30", "So 31", "Mo 1"."""
+    numbers = [map(int, re.findall(r"\d{1,9}", label)) for label in labels]
+    columns = zip(*numbers, strict=False)
+    return any(all(b == a + 1 or (b == 1 and 28 <= a <= 31) for a, b in pairwise(column)) for column in columns)
 
 
 def seating(own: list[str], known: list[str]) -> list[int]:

@@ -14,9 +14,11 @@ import numpy as np
 from seasoned import tables
 from seasoned.acquisition.examples.layouts import NAME, Layout
 from seasoned.acquisition.examples.ordering import time_order
-from seasoned.acquisition.examples.sources import Arrays, Source, as_text, natural
+from seasoned.acquisition.examples.sources import Arrays, Source, as_text
 from seasoned.acquisition.examples.trimming import records, trimmed
+from seasoned.arguments import as_list
 from seasoned.errors import InputError
+from seasoned.phrases import natural
 from seasoned.tables import Grid
 from seasoned.tables.numerals import is_number
 
@@ -33,7 +35,7 @@ def recognise(sources: Sequence[Source], layout: str | None, columns: Sequence[s
     if isinstance(first, Arrays):
         rows = first.parts.get("", np.zeros(0))
         is_tall = layout in (None, "list") and rows.ndim == 2 and 3 <= rows.shape[1] <= min(len(rows) / 2, 6)
-        return (is_tall and _as_list(Grid(as_text(rows), first.name), False, None, layout == "list")) or Layout()
+        return (is_tall and _list_layout(Grid(as_text(rows), first.name), False, None, layout == "list")) or Layout()
     if layout in ("grid", "plain"):
         return Layout("grid", layout == "grid", layout == "grid")
     grids = [grid.cells[np.ix_(*trimmed(grid))] for grid in sources[:20] if isinstance(grid, Grid)]
@@ -41,7 +43,7 @@ def recognise(sources: Sequence[Source], layout: str | None, columns: Sequence[s
         return Layout("grid", True, True, forms=forms)
     header, labelled = _margins(grids)
     header = header or bool(columns)
-    if found := _as_list(first, header, columns, header or layout == "list"):
+    if found := _list_layout(first, header, as_list(columns), header or layout == "list"):
         return found
     if layout == "list" or columns or (header and _is_mixed(grids[0][1:, labelled:], labelled)):
         raise InputError(
@@ -97,7 +99,7 @@ def _margins(grids: list[Any]) -> tuple[bool, bool]:
     return header, labelled and not (header and named and alike)
 
 
-def _as_list(grid: Grid, header: bool, named: Sequence[str] | None, assignments: bool) -> Layout | None:
+def _list_layout(grid: Grid, header: bool, named: Sequence[str] | None, assignments: bool) -> Layout | None:
     try:
         names, rows, spots = records(grid, header)
     except InputError:

@@ -13,6 +13,7 @@ import numpy as np
 
 from seasoned import tables
 from seasoned.errors import InputError
+from seasoned.phrases import natural
 from seasoned.tables import Grid
 
 ENDINGS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
@@ -44,45 +45,38 @@ def typed(cell: Any) -> Any:
     return int(cell) if re.fullmatch(r"0|-?[1-9][0-9]{0,14}", str(cell)) else cell
 
 
-def natural(label: str) -> list[Any]:
-    """A key that sorts "Round 2" before "Round 10"."""
-    return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d{1,18})", label.casefold()))]
-
-
 def gather(examples: Any, role: str = "example", sheet: str | None = None) -> list[Source]:
     """A path may be a folder, and each sheet of a workbook is an example."""
-    if (
-        isinstance(examples, str | os.PathLike | Mapping | Grid)
-        or hasattr(examples, "columns")
-        or _is_records(examples)
-    ):
+    if examples is None:
+        return []
+    is_table = isinstance(examples, Mapping | Grid) or hasattr(examples, "columns") or _is_records(examples)
+    if is_table or isinstance(examples, str | os.PathLike):
         examples = [examples]
     if not isinstance(examples, Iterable):
         raise InputError(f"{examples!r} is no list of {role}s. Pass arrays, tables or paths.")
     sources: list[Source] = []
     for number, example in enumerate(examples, 1):
+        name = f"{role.capitalize()} {number}"
         if isinstance(example, str | os.PathLike):
             sources += _files(Path(example), sheet)
         elif np.isscalar(example):
-            raise InputError(
-                f"{role.capitalize()} {number} is a lone number. Put a single {role} in a list of its own."
-            )
+            raise InputError(f"{name} is a lone number. Put a single {role} in a list of its own.")
         else:
-            sources.append(one(example, f"{role.capitalize()} {number}"))
+            sources.append(one(example, name))
     return sources
 
 
-def one(example: Any, name: str = "The table", sheet: str | None = None) -> Source:
+def one(example: Any, name: str = "The table") -> Source:
     if isinstance(example, Grid | Arrays):
         return example
     if isinstance(example, str | os.PathLike):
-        return tables.read_grid(example, sheet)
+        return tables.read_grid(example)
     if hasattr(example, "columns"):
         return _from_frame(example, name)
     if isinstance(example, list) and example and all(isinstance(record, Mapping) for record in example):
         header = list(dict.fromkeys(key for record in example for key in record))
         rows = [header, *([record.get(key, "") for key in header] for record in example)]
-        return Grid(np.array([[text(cell) for cell in row] for row in rows], object), name)
+        return _grid(rows, name)
     parts = example if isinstance(example, Mapping) else {"": example}
     return Arrays(name, {str(key): _array(part, name) for key, part in parts.items()})
 
@@ -119,4 +113,11 @@ def _from_frame(frame: Any, name: str) -> Source:
     rows = [list(frame.columns), *frame.astype(object).where(frame.notna(), "").to_numpy().tolist()]
     if labelled:
         rows = [[label, *row] for label, row in zip([index.name or "", *index], rows, strict=True)]
-    return Grid(np.array([[text(cell) for cell in row] for row in rows], object), name)
+    return _grid(rows, name)
+
+
+def _grid(rows: list[list[Any]], name: str) -> Grid:
+    cells = np.array([list(map(text, row)) for row in rows], object)
+    if not any(cells.flat):
+        raise InputError(f"{name}: it is empty. Give a table with cells.")
+    return Grid(cells, name)

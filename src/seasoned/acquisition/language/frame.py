@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from seasoned.acquisition.language.spans import LARGEST, Ints, Span, listing
+from seasoned.acquisition.language.spans import LARGEST, Ints, Span
 from seasoned.errors import InputError
+from seasoned.phrases import listing
 from seasoned.tables import folded
 
 MOST_CELLS = 100_000
@@ -28,6 +29,8 @@ def as_shape(shape: Any) -> tuple[int, ...]:
 
 @dataclass(frozen=True)
 class Array:
+    """One array of an example. Its cells hold whole numbers, which may stand for text."""
+
     shape: tuple[int, ...]
     domain: Span
     name: str = ""
@@ -61,8 +64,16 @@ class Array:
     def tick(self, axis: int, index: int) -> str:
         return self.ticks[axis][index] if self.ticks else str(index + 1)
 
+    def axis_labels(self, axis: int) -> list[str]:
+        return [self.tick(axis, index) for index in range(self.shape[axis])]
+
     def label(self, value: int) -> str:
         return (self.labels[value] or "(empty)") if 0 <= value < len(self.labels) else str(value)
+
+    def shown(self, values: Ints) -> Any:
+        """Coded values as the user has them."""
+        values = np.array(self.labels)[values] if self.labels else values
+        return values if self.shape else values.item()
 
     def among(self, span: Span) -> str:
         """A set of values, as it follows "is"."""
@@ -80,6 +91,8 @@ class Array:
 
 @dataclass(frozen=True)
 class Frame:
+    """All arrays of an example. Cells are numbered through them, so an example is a vector, called `x`."""
+
     arrays: tuple[Array, ...]
 
     @cached_property
@@ -89,6 +102,32 @@ class Frame:
     @property
     def size(self) -> int:
         return int(self.starts[-1])
+
+    @property
+    def shapes(self) -> list[tuple[int, ...]]:
+        return [array.shape for array in self.arrays]
+
+    @property
+    def has_text(self) -> bool:
+        return any(array.labels for array in self.arrays)
+
+    @cached_property
+    def domains(self) -> list[Span]:
+        """That of each cell."""
+        return [array.domain for array in self.arrays for _ in range(array.size)]
+
+    def per_cell(self, values: Sequence[Any]) -> Any:
+        """A value for each array, repeated for each of its cells."""
+        return np.repeat(values, np.diff(self.starts), axis=0)
+
+    def named(self, parts: Iterable[Any]) -> Any:
+        """A part for each array, as users get them: by name, unless there is one array and it has none."""
+        by_name = {array.name: part for array, part in zip(self.arrays, parts, strict=True)}
+        return by_name.get("", by_name)
+
+    def changed(self, number: int, **changes: Any) -> Frame:
+        """With these changes to one array."""
+        return Frame(tuple(replace(a, **changes) if n == number else a for n, a in enumerate(self.arrays)))
 
     def cells(self, array: int) -> Ints:
         """The numbers of an array's cells, in its shape."""

@@ -11,8 +11,7 @@ class Gaps:
     """`most[i, j]` is the most by which cell i can exceed cell j."""
 
     def __init__(self, frame: Frame) -> None:
-        sizes = np.diff(frame.starts)
-        low, high = (np.repeat([getattr(a.domain, side) for a in frame.arrays], sizes) for side in ("low", "high"))
+        low, high = np.transpose([(domain.low, domain.high) for domain in frame.domains])
         self.most = high[:, None] - low
         np.fill_diagonal(self.most, 0)
 

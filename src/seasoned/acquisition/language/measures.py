@@ -11,7 +11,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from seasoned.acquisition.language.frame import Array
-from seasoned.acquisition.language.spans import Flags, Ints, Span, listing
+from seasoned.acquisition.language.spans import ONCE, SIGNS, Flags, Ints, Span
+from seasoned.phrases import listing
 
 Extremes = tuple[Ints, Ints]
 
@@ -33,6 +34,8 @@ class Modeller(Protocol):
 
 class Measure(ABC):
     order_free = False  # The order of the cells does not matter.
+    grows = False  # It is at least as large on a group as on any part of it.
+    stretches = False  # That is so at least for parts without gaps.
     sides: tuple[str, ...] = ("low", "high")  # The limits that make sense for it.
 
     @abstractmethod
@@ -50,16 +53,6 @@ class Measure(ABC):
     def blame(self, x: Ints, span: Span) -> Flags:
         """The cells at fault in one group that leaves the span."""
         return np.ones(len(x), bool)
-
-    @property
-    def grows(self) -> bool:
-        """Whether it is at least as large on a group as on any part of it."""
-        return False
-
-    @property
-    def stretches(self) -> bool:
-        """Whether it is so at least for parts without gaps."""
-        return False
 
 
 class Number(Measure):
@@ -136,14 +129,8 @@ class Total(Number):
 
 
 DIFFERENCE = Total((1, -1))
-COMPARISONS = {
-    Span.only(0): "equal to",
-    Span(without=(0,)): "different from",
-    Span(high=-1): "less than",
-    Span(high=0): "at most",
-    Span(low=1): "greater than",
-    Span(low=0): "at least",
-}
+_SIGN_WORDS = "equal to", "different from", "at most", "at least", "less than", "greater than"
+COMPARISONS = dict(zip(SIGNS.values(), _SIGN_WORDS, strict=True))
 
 
 @dataclass(frozen=True)
@@ -228,7 +215,7 @@ class Repeats(Measure):
         return not self.key.slope
 
     @property
-    def grows(self) -> bool:
+    def grows(self) -> bool:  # type: ignore[override]
         return not self.key.slope
 
     def _keys(self, x: Ints) -> Ints:
@@ -263,7 +250,7 @@ class Repeats(Measure):
         return span.excludes(np.full(len(x), len(x)), counts[which])
 
 
-ALL_DIFFERENT = Repeats(), Span(high=1)
+ALL_DIFFERENT = Repeats(), ONCE
 
 
 @dataclass(frozen=True)

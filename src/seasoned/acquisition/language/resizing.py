@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from seasoned.acquisition.language.frame import Array, Frame
 from seasoned.acquisition.language.rule import Rule
-from seasoned.acquisition.language.scopes import Listed, Some
 from seasoned.acquisition.language.spans import Span
 from seasoned.errors import InputError
 
@@ -23,37 +23,38 @@ GROWTH: dict[str, Callable[[tuple[int, ...]], int]] = {
 }
 
 
-def growth(name: str, frame: Frame) -> int:
-    return GROWTH[name](frame.arrays[0].shape)
+def growth(name: str, old: Frame, new: Frame) -> int:
+    """By how much a limit moves from one size to another."""
+    return GROWTH[name](new.arrays[0].shape) - GROWTH[name](old.arrays[0].shape)
 
 
 def resized_frame(frame: Frame, shapes: Sequence[tuple[int, ...]]) -> Frame:
-    """Where there are as many values as rows, columns or cells, that stays so."""
-    if [len(shape) for shape in shapes] != [len(array.shape) for array in frame.arrays]:
+    if list(map(len, shapes)) != list(map(len, frame.shapes)):
         raise InputError(f"The shapes {list(shapes)} have other axes than the rules. Give a length for each axis.")
-    arrays = []
-    for array, shape in zip(frame.arrays, shapes, strict=True):
-        grown = Array(shape, array.domain)
-        for old, new in zip((*array.shape, array.size), (*shape, grown.size), strict=True):
-            if not array.labels and array.domain == Span(-old, old, array.domain.without) and old > 1:
-                grown = replace(grown, domain=Span(-new, new, array.domain.without))
-            elif not array.labels and len(array.domain) == old > 2 and not array.domain.without:
-                grown = replace(grown, domain=replace(array.domain, high=int(array.domain.values[0]) + new - 1))
-            else:
-                continue
-            break
-        arrays.append(
-            array if shape == array.shape else replace(array, shape=shape, domain=grown.domain, ticks=(), shares=())
-        )
-    return Frame(tuple(arrays))
+    for number, (array, shape) in enumerate(zip(frame.arrays, shapes, strict=True)):
+        if shape != array.shape:
+            frame = frame.changed(number, shape=shape, domain=_resized_domain(array, shape), ticks=(), shares=())
+    return frame
+
+
+def _resized_domain(array: Array, shape: tuple[int, ...]) -> Span:
+    """Where there are as many values as rows, columns or cells, with or without a sign, that stays so."""
+    domain = array.domain
+    if array.labels:
+        return domain
+    for old, new in zip((*array.shape, array.size), (*shape, math.prod(shape)), strict=True):
+        if (domain.low, domain.high) == (-old, old) and old > 1:
+            return replace(domain, low=-new, high=new)
+        if len(domain) == old > 2 and not domain.without:
+            return replace(domain, high=int(domain.values[0]) + new - 1)
+    return domain
 
 
 def resized_rule(rule: Rule, old: Frame, new: Frame) -> Rule:
-    if old == new:
-        return rule
-    if isinstance(rule.scope, Listed | Some):
+    if old.shapes != new.shapes and rule.scope.particular:
         raise InputError(f'"{rule.words(old)}" names particular cells. Drop it, or learn with --any-size.')
     if rule.is_domain:
-        before, after = (frame.array_of(rule.scope.groups(frame)[0][0]).domain for frame in (old, new))
+        before, after = (frame.arrays[rule.owner(old)].domain for frame in (old, new))
         return rule if before == after else replace(rule, span=after)
-    return replace(rule, span=rule.span.shifted(growth(rule.growth, new) - growth(rule.growth, old)))
+    shift = growth(rule.growth, old, new)
+    return replace(rule, span=rule.span.shifted(shift)) if shift else rule

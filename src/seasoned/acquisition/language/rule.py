@@ -11,7 +11,8 @@ import numpy as np
 from seasoned.acquisition.language.frame import Frame
 from seasoned.acquisition.language.measures import Extremes, Measure, Total
 from seasoned.acquisition.language.scopes import Blocks, Listed, Scope
-from seasoned.acquisition.language.spans import Flags, Ints, Span, counted
+from seasoned.acquisition.language.spans import Flags, Ints, Span
+from seasoned.phrases import counted
 
 Basis = Literal["given", "observed", "needed", "doubtful", "confirmed", "generalised", "assumed"]
 
@@ -35,7 +36,8 @@ class Evidence:
             facts.append(f"by chance 1 in {1 / self.chance:,.0f}" if self.chance <= 0.5 else "may well be chance")
         facts += [f"limit reached {counted(self.attained, 'time')}"] if self.attained else []
         facts += [f"explains {counted(self.rejects, 'bad example')}"] if self.rejects else []
-        facts += ["{} of {} parts settled by answers".format(*self.confirmed)] if self.confirmed else []
+        if self.confirmed:
+            facts.append(f"{self.confirmed[0]:,} of {counted(self.confirmed[1], 'part')} settled by answers")
         return f"{self.basis}: {', '.join(facts)}" if facts else self.basis
 
 
@@ -70,19 +72,36 @@ class Rule:
         """With a row for each example and a column for each group."""
         return self.span.excludes(*observe(self.scope, self.measure, frame, x))
 
+    def rejects(self, frame: Frame, x: Ints) -> Flags:
+        """For each example, whether some group breaks the rule."""
+        return np.logical_or.reduce(self.broken(frame, x), axis=1)
+
+    def holds(self, frame: Frame, x: Ints) -> bool:
+        """In one example, or in all of several."""
+        return not self.broken(frame, np.atleast_2d(x)).any()
+
+    def owner(self, frame: Frame) -> int:
+        """The array of its first cell."""
+        return frame.owner(self.scope.bundles(frame)[0][0, 0])
+
     def offences(self, frame: Frame, x: Ints, filled: Flags) -> Iterator[Ints]:
         """The cells at fault in each broken group of one example. Open cells are at fault for nothing."""
         groups = self.scope.groups(frame)
         suspects = np.flatnonzero(self.broken(frame, x[None])[0]).tolist() if filled.all() else range(len(groups))
         for number in suspects:
-            cells, span = groups[number], self.span
-            pieces, known = [cells], filled[cells]
-            if not known.all():  # An upper limit may already be passed.
-                runs = np.split(cells, np.flatnonzero(np.diff(known)) + 1) if self.measure.stretches else []
-                pieces, span = [cells[known]] if self.measure.grows else runs, Span(high=span.high)
-            for piece in pieces:
-                if len(piece) and filled[piece[0]] and span.excludes(*self.measure.of(x[piece])):
-                    yield piece[self.measure.blame(x[piece], span)]
+            for cells, span in self._known_parts(groups[number], filled):
+                if len(cells) and span.excludes(*self.measure.of(x[cells])):
+                    yield cells[self.measure.blame(x[cells], span)]
+
+    def _known_parts(self, cells: Ints, filled: Flags) -> list[tuple[Ints, Span]]:
+        """What can be judged of a group, with its limits. While cells are open, only an upper one can be broken."""
+        if (known := filled[cells]).all():
+            return [(cells, self.span)]
+        upper = Span(high=self.span.high)
+        if self.measure.grows:
+            return [(cells[known], upper)]
+        pieces = np.split(cells, np.flatnonzero(np.diff(known)) + 1) if self.measure.stretches else []
+        return [(piece, upper) for piece in pieces if filled[piece[0]]]
 
     def words(self, frame: Frame) -> str:
         demand, groups = self.demand(frame), self.scope.groups(frame)
@@ -95,14 +114,18 @@ class Rule:
         groups = self.scope.groups(frame)
         if not groups:
             return "nothing, at this size"
+        if not self.span:
+            return "nothing, since it has no limit"
         names = ["the first", "the second", *(f"cell {n + 1}" for n in range(2, len(groups[0])))][: len(groups[0])]
         if len(groups) == 1 and not isinstance(self.scope, Blocks):
             names = [frame.name(cell) for cell in groups[0]]
         return self.measure.words(self.span, frame.array_of(groups[0][-1]), names)
 
 
-def domain_rule(frame: Frame, array: int, span: Span, evidence: Evidence) -> Rule:
-    return Rule(Blocks((1,) * len(frame.arrays[array].shape), array), Total(), span, evidence=evidence)
+def domain_rule(frame: Frame, number: int, evidence: Evidence) -> Rule:
+    """That each cell of an array holds one of the array's values."""
+    array = frame.arrays[number]
+    return Rule(Blocks((1,) * len(array.shape), number), Total(), array.domain, evidence=evidence)
 
 
 def on_cells(cells: list[int], measure: Measure, span: Span) -> Rule:

@@ -1,4 +1,4 @@
-"""Scopes: families of groups of cells. All but `Listed` are formulas on indices, so they fit arrays of any size."""
+"""Scopes: families of groups of cells. All but `Listed` and `Some` are formulas on indices, and fit any size."""
 
 from __future__ import annotations
 
@@ -12,14 +12,17 @@ from itertools import groupby
 import numpy as np
 
 from seasoned.acquisition.language.frame import Array, Frame
-from seasoned.acquisition.language.spans import Ints, listing
+from seasoned.acquisition.language.spans import Ints
 from seasoned.errors import InputError
+from seasoned.phrases import listing
 
 WHOLE, ROOT, HALF = 0, -1, -2  # Sides of a block that grow with the array.
 MOST_PAIRS = 10_000_000
 
 
 class Scope(ABC):
+    particular = False  # It names cells or groups, and so fits only one size.
+
     def bundles(self, frame: Frame) -> list[Ints]:
         """The groups, as a matrix of cell numbers for each length. Groups are numbered through all the matrices."""
         return _cached_bundles(self, frame)
@@ -255,6 +258,7 @@ class Listed(Scope):
     """Groups that follow no pattern."""
 
     cells: tuple[tuple[int, ...], ...]
+    particular = True
 
     @classmethod
     def of(cls, groups: Iterable[Iterable[int]]) -> Listed:
@@ -277,6 +281,7 @@ class Some(Scope):
 
     scope: Scope
     chosen: tuple[int, ...]
+    particular = True
 
     @property
     def whole(self) -> Scope:

@@ -10,10 +10,10 @@ import numpy as np
 
 from seasoned.acquisition.language.frame import Array
 from seasoned.acquisition.language.measures import Extremes, Measure, Modeller, Number, any_of
-from seasoned.acquisition.language.spans import Flags, Ints, Span, listing
+from seasoned.acquisition.language.spans import NEVER, Flags, Ints, Span
+from seasoned.phrases import listing
 
 WEEK = 7
-NEVER = Span(high=0)
 
 
 def _spread(starts: Flags, width: int) -> Flags:
@@ -32,11 +32,11 @@ class Count(Measure):
         return not self.window
 
     @property
-    def grows(self) -> bool:
+    def grows(self) -> bool:  # type: ignore[override]
         return not self.window and self.values is not None
 
     @property
-    def stretches(self) -> bool:
+    def stretches(self) -> bool:  # type: ignore[override]
         return self.values is not None
 
     def _counts(self, x: Ints) -> Ints:
@@ -65,8 +65,9 @@ class Count(Measure):
         counts = self._counts(x)
         width = len(x) - len(counts) + 1
         guilty = _spread(~span.contains(counts), width)
-        too_many = self.values is not None and span.high is not None and counts.max() > span.high
-        return guilty & self.values.contains(x) if too_many and self.values is not None else guilty
+        if self.values is not None and span.high is not None and counts.max() > span.high:
+            guilty &= self.values.contains(x)
+        return guilty
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Integral
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from seasoned.errors import InputError
+from seasoned.phrases import listing
 
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
@@ -106,17 +104,13 @@ class Span:
         return f"{text} but never {holes}" if holes else text
 
 
-def listing(items: Sequence[str], last: str = "and", most: int = 12) -> str:
-    if len(items) > most:
-        items = [*items[: most - 2], f"{len(items) - most + 2} more"]
-    return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
-
-
-def check_count(count: Any, noun: str) -> int:
-    if not isinstance(count, Integral) or int(count) < 0:
-        raise InputError(f"{count!r} is no number of {noun}. Give a whole number, 0 or more.")
-    return int(count)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+NEVER, ONCE = Span(high=0), Span(high=1)
+# The differences for which each comparison holds.
+SIGNS = {
+    "==": Span.only(0),
+    "!=": Span(without=(0,)),
+    "<=": Span(high=0),
+    ">=": Span(low=0),
+    "<": Span(high=-1),
+    ">": Span(low=1),
+}

@@ -12,31 +12,23 @@ from seasoned.acquisition.language.frame import Array, Frame
 from seasoned.acquisition.language.measures import DIFFERENCE, Total
 from seasoned.acquisition.language.rule import Rule, on_cells
 from seasoned.acquisition.language.sequences import Count
-from seasoned.acquisition.language.spans import Span
+from seasoned.acquisition.language.spans import SIGNS, Span
 from seasoned.errors import InputError
 from seasoned.tables import folded
 
 Statement = Rule | str | tuple[Any, str, Any]
 
-OPERATORS = {
-    "==": Span.only(0),
-    "!=": Span(without=(0,)),
-    "<=": Span(high=0),
-    ">=": Span(low=0),
-    "<": Span(high=-1),
-    ">": Span(low=1),
-}
 SPELLINGS = {"<>": "!=", "≠": "!=", "≤": "<=", "≥": ">=", "=": "=="}
-SIGN = "|".join(sorted([*OPERATORS, *SPELLINGS], key=len, reverse=True))
+ANY_SIGN = "|".join(sorted([*SIGNS, *SPELLINGS], key=len, reverse=True))
 # Labels may hold signs too, so the one that counts follows a closing bracket, or a name without any.
-COMPARISON = re.compile(rf"([^\[]*?|.*?\] *)({SIGN})(.*)", re.DOTALL)
-COUNT = re.compile(rf"\s*count\s*\((.*)\)\s*({SIGN})\s*(\d{{1,9}})\s*", re.IGNORECASE)
+COMPARISON = re.compile(rf"([^\[]*?|.*?\] *)({ANY_SIGN})(.*)", re.DOTALL)
+COUNT = re.compile(rf"\s*count\s*\((.*)\)\s*({ANY_SIGN})\s*(\d{{1,9}})\s*", re.IGNORECASE)
 
 
 def as_rules(statements: Statement | Iterable[Statement], frame: Frame) -> list[Rule]:
     """One statement or several, less any that are blank."""
     given: Any = statements
-    is_tuple = isinstance(given, tuple) and len(given) == 3 and _sign(given[1]) in OPERATORS
+    is_tuple = isinstance(given, tuple) and len(given) == 3 and _sign(given[1]) in SIGNS
     if is_tuple or isinstance(given, str) or not isinstance(given, Iterable):
         given = [given]
     return [as_rule(one, frame) for one in given if not isinstance(one, str) or one.strip()]
@@ -50,14 +42,14 @@ def as_rule(statement: Statement, frame: Frame) -> Rule:
         return _count(counting, frame)
     found = COMPARISON.fullmatch(statement) if isinstance(statement, str) else None
     parts = found.groups() if found else statement
-    if not isinstance(parts, list | tuple) or len(parts) != 3 or (sign := _sign(parts[1])) not in OPERATORS:
+    if not isinstance(parts, list | tuple) or len(parts) != 3 or (sign := _sign(parts[1])) not in SIGNS:
         example = f"{frame.name(0)} != {frame.name(frame.size - 1)}"
-        raise InputError(f"{statement!r} is no comparison. Write one such as {example}, with {' '.join(OPERATORS)}.")
+        raise InputError(f"{statement!r} is no comparison. Write one such as {example}, with {' '.join(SIGNS)}.")
     first, second = _cell(parts[0], frame), _cell(parts[2], frame)
     if first is None:
         raise InputError(f"{statement!r} does not start with a cell. Write one as {frame.name(0)}, or as a tuple.")
     if second is not None:
-        return on_cells([first, second], DIFFERENCE, OPERATORS[sign])
+        return on_cells([first, second], DIFFERENCE, SIGNS[sign])
     return on_cells([first], Total(), _values(sign, parts[2], frame.array_of(first), statement))
 
 
@@ -84,7 +76,7 @@ def _starred(pattern: str, frame: Frame) -> list[int]:
 
 
 def _compared(sign: str, number: int) -> Span:
-    return Span(without=(number,)) if sign == "!=" else OPERATORS[sign].shifted(number)
+    return Span(without=(number,)) if sign == "!=" else SIGNS[sign].shifted(number)
 
 
 def _sign(text: Any) -> str:
@@ -96,7 +88,7 @@ def _values(sign: str, text: Any, array: Array, statement: Any) -> Span:
     value, sides = folded(text), list(map(folded, array.sides))
     labels = [folded(array.label(n)) for n in range(len(array.labels))]
     if value in sides and sign in ("==", "!="):
-        return OPERATORS[{"==": (">", "<"), "!=": ("<=", ">=")}[sign][sides.index(value)]]
+        return SIGNS[{"==": (">", "<"), "!=": ("<=", ">=")}[sign][sides.index(value)]]
     if value not in labels and (labels or not re.fullmatch(r"[-+]?\d{1,9}", value)):
         values = ", ".join([*array.sides, array.among(array.domain)])
         raise InputError(f"{statement!r}: {str(text).strip()!r} is neither a cell nor a value. Values are {values}.")

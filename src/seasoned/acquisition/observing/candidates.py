@@ -9,21 +9,24 @@ from functools import cached_property
 
 import numpy as np
 
+from seasoned.acquisition.language import Basis, Evidence, Flags, Ints, Rule, Span
 from seasoned.acquisition.language.measures import ALL_DIFFERENT, Extremes, Measure
 from seasoned.acquisition.language.resizing import GROWTH, growth
-from seasoned.acquisition.language.rule import Basis, Evidence, Rule, observe
+from seasoned.acquisition.language.rule import observe
 from seasoned.acquisition.language.scopes import Blocks, Scope, Some
-from seasoned.acquisition.language.spans import Ints, Span
 from seasoned.acquisition.observing.chance import Sample, birthday_surprise, surprise, wall
 from seasoned.acquisition.observing.pools import picks, pools
 
 SIGNIFICANT = math.log(20)  # One chance in 20 that any rule at all is kept by chance.
 WALL = 4  # Observations that should have passed a limit. None doing so is a chance of 2%.
-MANY_EXAMPLES = 300
+MANY_EXAMPLES = 300  # From so many on, a limit that is reached ten times is a wall.
+KINDS = 10  # About how many kinds of rule share the chance of a false one.
 
 
 @dataclass(eq=False)
 class Proposal:
+    """Something to measure, about which a rule may hold."""
+
     scope: Scope
     measure: Measure
     span: Span | None = None  # Without one, the limits are taken from the examples.
@@ -61,7 +64,8 @@ class Proposal:
         """The first sample has the largest shape."""
         if self.span is not None:
             rule = Rule(self.scope, self.measure, self.span)
-            if not any(rule.broken(s.frame, x).any() for s in samples for x in (s.x[:2], s.x[2:])):
+            # Most fail at once, so two examples are tried before the others.
+            if all(rule.holds(s.frame, x) for s in samples for x in (s.x[:2], s.x[2:])):
                 yield Candidate(rule, self, samples)
             return
         seen = [observe(self.scope, self.measure, sample.frame, sample.x) for sample in samples]
@@ -70,7 +74,7 @@ class Proposal:
         if self.pooled and len(samples) == 1:
             yield from self._by_pools(samples, *seen[0])
         for name in GROWTH if len(samples) > 1 else [""]:
-            shifts = [growth(name, samples[0].frame) - growth(name, sample.frame) for sample in samples]
+            shifts = [growth(name, sample.frame, samples[0].frame) for sample in samples]
             least, most = (
                 np.concatenate([e[side].ravel() + by for e, by in zip(seen, shifts, strict=True)]) for side in (0, 1)
             )
@@ -98,7 +102,8 @@ class Proposal:
             return
         for side in sides:
             distances = (least - low if side == "low" else high - most).ravel().astype(np.int64)
-            (beyond, width), attained = wall(distances), int(np.count_nonzero(distances == 0))
+            beyond, width = wall(distances)
+            attained = int(np.count_nonzero(distances == 0))
             # On a fine scale, the true limit lies a little past the last observation.
             slack = 0 if attained >= 5 else int(3 * width / int((distances < width).sum()) * (width > 1))
             span = Span(low=low - slack) if side == "low" else Span(high=high + slack)
@@ -107,21 +112,30 @@ class Proposal:
             yield Candidate(rule, self, samples, firm, attained, max(beyond, WALL * firm))
 
 
+Proposals = Iterator[Proposal]
+
+
 @dataclass(eq=False)
 class Candidate:
+    """A rule that all examples obey, and how sure it is."""
+
     rule: Rule
     proposal: Proposal
     samples: Sequence[Sample]
     firm: bool = True  # Its limit is a natural one, or a wall.
-    attained: int | None = None
+    attained: int | None = None  # How many observations reach its limit.
     beyond: float = math.inf  # How many observations should have passed a limit that was fitted to them.
     groups: Ints | slice = field(default_factory=lambda: slice(None))
-    picks: float = 1
+    picks: float = 1  # How many pools are as plain as its own.
     share: float = 1.0  # Of its groups, those that the rules before it do not imply.
 
     def at(self, sample: Sample) -> Rule:
-        shift = growth(self.rule.growth, sample.frame) - growth(self.rule.growth, self.samples[0].frame)
+        """The rule at the size of this sample."""
+        shift = growth(self.rule.growth, self.samples[0].frame, sample.frame)
         return replace(self.rule, span=self.rule.span.shifted(shift)) if shift else self.rule
+
+    def rejects(self, sample: Sample, x: Ints) -> Flags:
+        return self.at(sample).rejects(sample.frame, x)
 
     @cached_property
     def surprise(self) -> float:

@@ -1,4 +1,7 @@
-"""Two questions about a rule that the examples obey: could that be chance, and is its limit a real wall?"""
+"""Two questions about a rule that the examples obey: could that be chance, and is its limit a real wall?
+
+A surprise is minus the logarithm of a chance.
+"""
 
 from __future__ import annotations
 
@@ -9,12 +12,10 @@ from functools import cached_property
 
 import numpy as np
 
-from seasoned.acquisition.language import structure
-from seasoned.acquisition.language.frame import Frame
+from seasoned.acquisition.language import Frame, Ints, Span, structure
 from seasoned.acquisition.language.measures import Extremes
 from seasoned.acquisition.language.scopes import Scope
 from seasoned.acquisition.language.sequences import Minutes
-from seasoned.acquisition.language.spans import Ints, Span
 
 SHUFFLED_CELLS = 300_000
 FOR_CROSSING = 8  # With fewer examples, mixing their cells mostly gives the same examples back.
@@ -37,6 +38,10 @@ class Sample:
 
     def values(self, array: int) -> Ints:
         return self.x[:, slice(*self.frame.starts[array : array + 2])]
+
+    def lines(self, scope: Scope) -> Ints:
+        """The values in each group of a scope, in the first 200 examples."""
+        return self.x[:200].take(scope.bundles(self.frame)[0], axis=1)
 
     @cached_property
     def _copies(self) -> Ints:
@@ -81,7 +86,7 @@ class Sample:
 
 
 def surprise(span: Span, shuffled: Extremes) -> float:
-    """Minus the logarithm of the chance that one shuffled example keeps all its groups within the span."""
+    """That of one shuffled example keeping all its groups within the span."""
     broken = span.excludes(*shuffled)
     if not broken.any():
         return 0.0

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from seasoned.acquisition.language.spans import Flags, Ints
+from seasoned.acquisition.language import Flags, Ints
 from seasoned.acquisition.observing.candidates import WALL, Candidate
 from seasoned.acquisition.observing.chance import Sample
 from seasoned.acquisition.observing.linear import separation
@@ -17,7 +17,7 @@ Bad = Sequence[tuple[Sample, Ints]]  # Bad examples of each shape, with a sample
 
 
 def rejects(candidate: Candidate, bad: Bad) -> Flags:
-    return np.concatenate([candidate.at(sample).broken(sample.frame, x).any(axis=1) for sample, x in bad])
+    return np.concatenate([candidate.rejects(sample, x) for sample, x in bad])
 
 
 def _merit(candidate: Candidate, explained: int) -> float:
@@ -25,11 +25,15 @@ def _merit(candidate: Candidate, explained: int) -> float:
     return PER_EXAMPLE * explained + candidate.margin - (candidate.proposal.span is None) - WALL * (not candidate.firm)
 
 
-def cover(spare: Sequence[Candidate], samples: Sequence[Sample], bad: Bad) -> Iterator[tuple[Candidate, int]]:
-    """Separate and conquer: the likeliest rule for what is left, with how many it explains, until none explains any."""
+def cover(
+    spare: Sequence[Candidate], samples: Sequence[Sample], bad: Bad, planes: bool
+) -> Iterator[tuple[Candidate, int]]:
+    """Separate and conquer: the likeliest rule for what is left, with how many it explains, until none explains any.
+
+    With `planes`, linear inequalities are fitted to the bad examples too. All examples must then have one shape.
+    """
     left = np.ones(sum(len(x) for _, x in bad), bool)
     options = [(candidate, rejects(candidate, bad)) for candidate in spare]
-    planes = len(samples) == len(bad) == 1
     while left.any():
         plane = separation(samples[0], bad[0][1][left]) if planes else None
         fitted = [(candidate, rejects(candidate, bad)) for candidate in plane.candidates(samples)] if plane else []

@@ -1,4 +1,4 @@
-"""Limits that no example passes, but on too little evidence to be called rules. Plans keep within them if they can.
+"""Limits that no example exceeds, but on too little evidence to be called rules. Plans keep within them if they can.
 
 A nurse who has never worked over five nights may or may not be allowed six. A table with six is not rejected, but a
 plan with five is safe either way.
@@ -11,21 +11,21 @@ from itertools import product
 
 import numpy as np
 
-from seasoned.acquisition.language.measures import ALL_DIFFERENT, Measure
-from seasoned.acquisition.language.rule import Evidence, Rule, observe
+from seasoned.acquisition.language import NEVER, Evidence, Rule, Span
+from seasoned.acquisition.language.measures import Measure
+from seasoned.acquisition.language.rule import observe
 from seasoned.acquisition.language.scopes import Blocks, Some
-from seasoned.acquisition.language.sequences import NEVER, WEEK, Count, Minutes, Runs, Succession, Weekends
-from seasoned.acquisition.language.spans import Span
+from seasoned.acquisition.language.sequences import WEEK, Count, Minutes, Runs, Succession, Weekends
 from seasoned.acquisition.observing.chance import Sample
-from seasoned.acquisition.observing.regular import Reading
+from seasoned.acquisition.observing.traits import Traits
 
 FOR_EACH_LINE = 5  # With fewer examples, all lines share their limits, since a line's own would only copy it.
 
 
 def habits(sample: Sample, rules: Sequence[Rule]) -> tuple[Rule, ...]:
     """Of a table like a roster: few values, and lines that run through a week or more."""
-    table = Reading(sample, 0)
-    if len(table.axes) != 2 or not table.working or any(table.holds(line, *ALL_DIFFERENT) for line in table.lines):
+    table = Traits(sample, 0)
+    if len(table.axes) != 2 or not table.working or any(map(table.all_differ, table.lines)):
         return ()
     in_sequence = [rule.scope.whole for rule in rules if isinstance(rule.measure, Runs | Succession | Weekends)]
     time = max(table.lines, key=in_sequence.count)
@@ -40,11 +40,11 @@ def habits(sample: Sample, rules: Sequence[Rule]) -> tuple[Rule, ...]:
         found += _limits(table, line, Count(Span.only(value)))
     evidence = Evidence("doubtful", len(sample.x))
     successions = (Rule(time, Succession(pair), NEVER, evidence=evidence) for pair in product(values, repeat=2))
-    found += [rule for rule in successions if not rule.broken(sample.frame, sample.x).any()]
+    found += [rule for rule in successions if rule.holds(sample.frame, sample.x)]
     return tuple(rule for rule in found if rule not in rules)
 
 
-def _limits(table: Reading, line: Blocks, measure: Measure) -> Iterator[Rule]:
+def _limits(table: Traits, line: Blocks, measure: Measure) -> Iterator[Rule]:
     """The least and the most that each line has shown, with one rule for all that have shown the same."""
     examples, length = len(table.sample.x), table.length(line)
     least, most = observe(line, measure, table.frame, table.sample.x)

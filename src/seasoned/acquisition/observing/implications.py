@@ -7,12 +7,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from seasoned.acquisition.language import structure
-from seasoned.acquisition.language.frame import Array, Frame
+from seasoned.acquisition.language import Array, Frame, Rule, Span, structure
 from seasoned.acquisition.language.gaps import Gaps
 from seasoned.acquisition.language.measures import ALL_DIFFERENT, DIFFERENCE, Distance, Measure
-from seasoned.acquisition.language.rule import Rule
-from seasoned.acquisition.language.spans import Span
 from seasoned.acquisition.observing.irregular import MOST_CELLS
 from seasoned.acquisition.solving.cpsat import Model
 
@@ -26,6 +23,8 @@ SAMPLED = 12
 
 
 class Prover:
+    """Puts implications to CP-SAT, and remembers the answers."""
+
     def __init__(self) -> None:
         self._proved: dict[object, bool] = {}
         self._given_up = 0
@@ -41,14 +40,16 @@ class Prover:
             wide = not all(map(model.prefers_flags, range(len(domains))))  # Such proofs are quick or hopeless.
             effort = EFFORT / 20 if wide or self._given_up >= MOST_GIVEN_UP else EFFORT
             outcome = model.solve(effort=effort, linearization_level=2)
-            self._proved[key], self._given_up = outcome.impossible, self._given_up + (not outcome.settled)
+            self._proved[key] = outcome.impossible
+            self._given_up += not outcome.settled
         return self._proved.get(key, False)
 
 
 class Premises:
+    """The rules that are kept so far, as parts: one for each of their groups."""
+
     def __init__(self, frame: Frame, prover: Prover, rules: Iterable[Rule] = ()) -> None:
         self.frame, self.prover = frame, prover
-        self.domains = [array.domain for array in frame.arrays for _ in range(array.size)]
         self.touching: dict[int, list[Part]] = defaultdict(list)
         size = frame.size if frame.size <= MOST_CELLS else 0
         self.apart, self.paired = np.zeros((2, size, size), bool)  # Known to differ; the group of any rule.
@@ -62,7 +63,7 @@ class Premises:
             cells = part[2]
             for cell in set(cells):
                 self.touching[cell].append(part)
-            if part[:2] == ALL_DIFFERENT and len(cells) == len(self.domains[cells[0]]):
+            if part[:2] == ALL_DIFFERENT and len(cells) == len(self.frame.domains[cells[0]]):
                 self.full.add(frozenset(cells))
             if self.gaps and rule.measure == DIFFERENCE:
                 self.gaps.limit(cells[0], cells[1], rule.span.low, rule.span.high)
@@ -73,9 +74,8 @@ class Premises:
                 self.paired[bundle[:, 0], bundle[:, 1]] = True
 
     def _parts(self, rule: Rule) -> list[Part]:
-        return [
-            (rule.measure, rule.span, tuple(g)) for bundle in rule.scope.bundles(self.frame) for g in bundle.tolist()
-        ]
+        bundles = rule.scope.bundles(self.frame)
+        return [(rule.measure, rule.span, tuple(group)) for bundle in bundles for group in bundle.tolist()]
 
     def imply(self, rule: Rule) -> bool:
         """Whether that is proved: group by group, line by line, or in a small table all at once."""
@@ -85,13 +85,15 @@ class Premises:
         parts = [part for part in self._parts(rule) if not self._plainly(part)]
         if all(self._within(part[2], [part]) for part in parts) or self._by_lines(parts):
             return True
-        small = sum(min(len(domain), 10) for domain in self.domains) <= WHOLE_FLAGS
+        small = sum(min(len(domain), 10) for domain in self.frame.domains) <= WHOLE_FLAGS
         return small and self._within(range(self.frame.size), parts)
 
     def open_share(self, rule: Rule) -> float:
         """About what share of a rule's groups the premises leave open. It is 0 only where all are proved."""
-        if rule.is_domain or self.imply(rule):
-            return float(rule.is_domain)
+        if rule.is_domain:
+            return 1.0
+        if self.imply(rule):
+            return 0.0
         parts = [part for part in self._parts(rule) if not self._plainly(part)]
         sampled = [parts[n] for n in np.unique(np.linspace(0, len(parts) - 1, SAMPLED).astype(int))]
         share = sum(not self._within(part[2], [part]) for part in sampled) / len(sampled)
@@ -134,7 +136,7 @@ class Premises:
     def _within(self, cells: Iterable[int], claims: Sequence[Part]) -> bool:
         """Whether the claims follow from what the premises say of these cells alone."""
         local = {cell: number for number, cell in enumerate(dict.fromkeys(cells))}
-        domains = tuple(self.domains[cell] for cell in local)
+        domains = tuple(self.frame.domains[cell] for cell in local)
         if sum(min(len(domain), 128) for domain in domains) > MOST_FLAGS:
             return False
         premises = {}

@@ -2,39 +2,36 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from seasoned.acquisition.asking.clausal import verdict
 from seasoned.acquisition.examples.batches import Batch, read_batches
-from seasoned.acquisition.examples.coding import minutes_of
 from seasoned.acquisition.examples.layouts import Layout
-from seasoned.acquisition.language.cliques import cliques
-from seasoned.acquisition.language.frame import Array, Frame
-from seasoned.acquisition.language.measures import ALL_DIFFERENT
+from seasoned.acquisition.examples.surveying import minutes_of
+from seasoned.acquisition.language import Array, Evidence, Frame, Ints, Rule
 from seasoned.acquisition.language.resizing import resized_frame, resized_rule
-from seasoned.acquisition.language.rule import Evidence, Rule, domain_rule
-from seasoned.acquisition.language.scopes import Listed, Some
+from seasoned.acquisition.language.rule import domain_rule
 from seasoned.acquisition.language.sequences import Minutes
-from seasoned.acquisition.language.spans import Flags, Ints, Span
 from seasoned.acquisition.observing.candidates import SIGNIFICANT, Candidate, Proposal
 from seasoned.acquisition.observing.chance import Sample
 from seasoned.acquisition.observing.covering import cover
 from seasoned.acquisition.observing.habits import habits
 from seasoned.acquisition.observing.implications import Premises, Prover
 from seasoned.acquisition.observing.irregular import irregular
+from seasoned.acquisition.observing.joining import joined
 from seasoned.acquisition.observing.linear import equations, inequalities
-from seasoned.acquisition.observing.regular import FEW_VALUES, regular
+from seasoned.acquisition.observing.regular import regular
+from seasoned.acquisition.observing.traits import FEW_VALUES
+from seasoned.acquisition.pairwise.convergence import verdict
 from seasoned.acquisition.rules import Rules
+from seasoned.arguments import check_whole
 
-FEW_CELLS, DRAWS, ENOUGH_DRAWS = 16, 20_000, 50
+FEW_CELLS, DRAWS, ENOUGH_DRAWS = 16, 20_000, 50  # For `reconsider`.
 MOST_DOUBTFUL = 5
-MOST_REVISITED = 80
+MOST_REVISITED = 80  # Of more rules, `summary` leaves none out.
 
 
 def acquire(
@@ -66,32 +63,34 @@ def acquire(
     Returns:
         The rules, each with its evidence.
     """
+    check_whole(seed, "seed")
     form, batches = read_batches(examples, negatives, values, any_size, layout, columns, sheet)
     minutes = minutes_of(hours, batches[0].frame.arrays[0]) if hours else None
-    rules = learn(form, batches, values is not None, any_size, seed, minutes)
+    rules = learn(form, batches, seed, values_given=values is not None, any_size=any_size, minutes=minutes)
     return verdict(rules, batches) if any(len(batch.bad) for batch in batches) else rules
 
 
 def learn(
     form: Layout,
     batches: Sequence[Batch],
-    values_given: bool,
-    any_size: bool,
     seed: int,
+    *,
+    values_given: bool,
+    any_size: bool = False,
     minutes: Minutes | None = None,
 ) -> Rules:
     rng = np.random.default_rng(seed)
-    learner = _Learner([Sample(b.frame, b.good, rng, minutes) for b in batches if len(b.good)], values_given)
-    largest = learner.samples[0]
-    learner.consider(p for p in regular(largest) if not (any_size and isinstance(p.scope, Listed)))
+    samples = [Sample(batch.frame, batch.good, rng, minutes) for batch in batches if len(batch.good)]
+    learner, largest = _Learner(samples, values_given, any_size), samples[0]
+    learner.consider(filter(learner.admits, regular(largest)))
     if not any_size:
         learner.consider(inequalities(largest, learner.rules))
-        settled, puzzling = learner.premises.apart | learner.premises.paired, len(learner.unexplained(batches[0]))
-        learner.consider(irregular(largest, settled, puzzling > 0))
+        settled = learner.premises.apart | learner.premises.paired
+        learner.consider(irregular(largest, settled, anything=len(learner.unexplained(batches[0])) > 0))
         learner.consider(equations(largest, learner.rules))
     learner.reconsider()
-    if bad := [(Sample(b.frame, x, rng), x) for b in batches if len(x := learner.unexplained(b))]:
-        for candidate, count in cover(learner.spare, learner.samples, bad):
+    if bad := [(Sample(batch.frame, x, rng), x) for batch in batches if len(x := learner.unexplained(batch))]:
+        for candidate, count in cover(learner.spare, samples, bad, planes=not any_size):
             learner.keep(candidate.stated("needed", count))
     rules = learner.summary()
     usual = () if any_size else habits(largest, rules)
@@ -99,26 +98,33 @@ def learn(
 
 
 class _Learner:
-    def __init__(self, samples: list[Sample], values_given: bool) -> None:
-        self.samples, self.spare, self.rules = samples, list[Candidate](), list[Rule]()
-        self.kept, sample = list[Candidate](), samples[0]
+    """The first sample has the largest shape, for which the rules are stated."""
+
+    def __init__(self, samples: list[Sample], values_given: bool, any_size: bool) -> None:
+        self.samples, self.any_size = samples, any_size
+        self.rules: list[Rule] = []
+        self.kept: list[Candidate] = []
+        self.spare: list[Candidate] = []  # They hold in the examples, but perhaps by chance.
+        sample = samples[0]
         closed = [values_given or _shows_all_values(sample, number) for number in range(len(sample.frame.arrays))]
-        self.frame = sample.frame = Frame(tuple(map(partial(_for_plans, sample), range(len(closed)), closed)))
+        self.frame = sample.frame = Frame(tuple(_for_plans(sample, *array) for array in enumerate(closed)))
         self.premises = Premises(self.frame, Prover())
         evidence = Evidence() if values_given else Evidence("observed", sum(len(s.x) for s in samples))
         for number in np.flatnonzero(closed).tolist():
-            rule = domain_rule(self.frame, number, self.frame.arrays[number].domain, evidence)
-            if not any(self._at(rule, other.frame).broken(other.frame, other.x).any() for other in samples):
+            rule = domain_rule(self.frame, number, evidence)
+            sized = [resized_frame(self.frame, other.frame.shapes) for other in samples]
+            if all(resized_rule(rule, self.frame, f).holds(f, s.x) for f, s in zip(sized, samples, strict=True)):
                 self.rules.append(rule)
 
-    def _at(self, rule: Rule, frame: Frame) -> Rule:
-        shapes = [array.shape for array in frame.arrays]
-        return resized_rule(rule, self.frame, resized_frame(self.frame, shapes))
+    def admits(self, item: Proposal | Rule) -> bool:
+        return not (self.any_size and item.scope.particular)
 
     def consider(self, proposals: Iterable[Proposal]) -> None:
         for proposal in proposals:
             for candidate in proposal.candidates(self.samples):
-                if candidate.significant:
+                if not self.admits(candidate.rule):
+                    continue
+                if candidate.significant:  # Only then is a proof worth its time. It may take the significance away.
                     candidate.share = self.premises.open_share(candidate.rule)
                 if candidate.significant:
                     self.keep(candidate.stated("observed"))
@@ -133,9 +139,7 @@ class _Learner:
             return
         draws = [sample.drawn(DRAWS) for sample in self.samples]
         breaks = {
-            candidate: [
-                candidate.at(s).broken(s.frame, x).any(axis=1) for s, x in zip(self.samples, draws, strict=True)
-            ]
+            candidate: list(map(candidate.rejects, self.samples, draws))
             for candidate in sorted(self.kept, key=lambda candidate: candidate.margin)
         }
         for candidate in list(breaks):
@@ -159,10 +163,7 @@ class _Learner:
         self.premises.add(rule)
 
     def unexplained(self, batch: Batch) -> Ints:
-        bad = batch.bad
-        for rule in self.rules:
-            bad = bad[~self._at(rule, batch.frame).broken(batch.frame, bad).any(axis=1)]
-        return bad
+        return batch.bad[batch.unexplained(self.rules, self.frame)]
 
     def doubtful(self) -> tuple[Rule, ...]:
         near = [c for c in self.spare if c.firm and c.surprise >= SIGNIFICANT and c.rule not in self.rules]
@@ -182,7 +183,7 @@ class _Learner:
             others = [other for other in rules if other is not rule]
             if Premises(self.frame, self.premises.prover, others).imply(rule):
                 rules = others
-        return _joined(rules, self.frame, self.premises.apart)
+        return joined(rules, self.frame, self.premises.apart)
 
 
 def _for_plans(sample: Sample, number: int, closed: bool) -> Array:
@@ -199,44 +200,3 @@ def _shows_all_values(sample: Sample, array: int) -> bool:
     gapless = not described.domain.without and len(counts) == len(described.domain) and described.size > 1
     often = counts.min() >= 5 and len(counts) == len(described.domain)
     return bool(described.labels) or often or (gapless and counts.min() >= min(2, counts.max()))
-
-
-def _joined(rules: list[Rule], frame: Frame, apart: Flags) -> tuple[Rule, ...]:
-    """A lower and an upper limit become a range, and pools or listed groups with one demand become one rule."""
-    ranges = [
-        replace(alike[0], span=Span.common(rule.span for rule in alike), evidence=_weakest(alike))
-        for alike in _grouped(rules, lambda rule: (rule.scope, rule.measure, rule.growth))
-    ]
-    joined = []
-    for alike in _grouped(ranges, _demand):
-        first, scope = alike[0], alike[0].scope
-        if len(alike) > 1 and isinstance(scope, Some):
-            chosen = {number for rule in alike if isinstance(rule.scope, Some) for number in rule.scope.chosen}
-            scope = Some(scope.scope, tuple(sorted(chosen)))
-        elif len(alike) > 1:
-            groups: Any = [rule.scope.groups(frame)[0] for rule in alike]
-            if (first.measure, first.span) == ALL_DIFFERENT:
-                wanted = np.zeros_like(apart)
-                wanted[tuple(np.transpose(groups))] = True
-                groups = cliques(wanted | wanted.T, apart)
-            scope = Listed.of(groups)
-        joined.append(replace(first, scope=scope, evidence=_weakest(alike)))
-    return tuple(joined)
-
-
-def _grouped(rules: list[Rule], key: Callable[[Rule], object]) -> list[list[Rule]]:
-    groups = defaultdict(list)
-    for rule in rules:
-        groups[key(rule)].append(rule)
-    return list(groups.values())
-
-
-def _demand(rule: Rule) -> object:
-    if not isinstance(rule.scope, Listed | Some):
-        return rule
-    return rule.scope.scope if isinstance(rule.scope, Some) else None, rule.measure, rule.span, rule.evidence.basis
-
-
-def _weakest(rules: list[Rule]) -> Evidence:
-    rejects = sum(rule.evidence.rejects for rule in rules)
-    return replace(max((rule.evidence for rule in rules), key=lambda evidence: evidence.chance or 0), rejects=rejects)

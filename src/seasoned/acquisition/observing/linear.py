@@ -10,13 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from seasoned.acquisition.language import Ints, Rule, Span
 from seasoned.acquisition.language.measures import Total
-from seasoned.acquisition.language.rule import Rule
 from seasoned.acquisition.language.scopes import Listed
-from seasoned.acquisition.language.spans import Ints, Span
-from seasoned.acquisition.observing.candidates import Proposal
+from seasoned.acquisition.observing.candidates import KINDS, Proposal, Proposals
 from seasoned.acquisition.observing.chance import Sample
-from seasoned.acquisition.observing.regular import FEW_VALUES, KINDS, Proposals, Reading
+from seasoned.acquisition.observing.traits import FEW_VALUES, traits
 
 MOST_CELLS, MOST_POINTS = 300, 2000
 FEW_CELLS, DRAWS, MOST_PLANES = 30, 4000, 4  # For inequalities without bad examples.
@@ -41,8 +40,8 @@ class _Basis:
 
 
 def _amounts(sample: Sample) -> list[int]:
-    numeric = [number for number in range(len(sample.frame.arrays)) if Reading(sample, number).numeric]
-    return [cell for number in numeric for cell in sample.frame.cells(number).ravel().tolist()]
+    """The cells whose values are quantities."""
+    return np.flatnonzero(sample.frame.per_cell([array.numeric for array in traits(sample)])).tolist()
 
 
 def equations(sample: Sample, rules: Sequence[Rule]) -> Proposals:
@@ -60,7 +59,7 @@ def equations(sample: Sample, rules: Sequence[Rule]) -> Proposals:
     for terms, weights, tries in _dependencies(x, [(cell, None) for cell in _amounts(sample)]):
         derived.add(terms[-1][0])
         if known.add(np.bincount([cell for cell, _ in terms], weights, frame.size)):
-            yield _proposal(x, terms, weights, tries)
+            yield _equation(x, terms, weights, tries)
     totals = [int(start) for start, array in zip(frame.starts, frame.arrays, strict=False) if array.size == 1]
     if not totals and len(frame.arrays[0].shape) == 1:  # In a plain list, the last number may be the total.
         totals = [frame.size - 1]
@@ -69,7 +68,7 @@ def equations(sample: Sample, rules: Sequence[Rule]) -> Proposals:
         marked: list[Term] = [(cell, v) for cell, values in choices if len(values) <= FEW_VALUES for v in values[1:]]
         for terms, weights, tries in _dependencies(x, [*marked, (total, None)]) if len(marked) < len(x) else ():
             if terms[-1][0] == total and len(np.unique(x[:, total])) > FEW_VALUES / 2:
-                yield _proposal(x, terms, weights, tries)
+                yield _equation(x, terms, weights, tries)
 
 
 def _dependencies(x: Ints, terms: Iterable[Term]) -> Iterator[tuple[list[Term], list[int], float]]:
@@ -95,7 +94,7 @@ def _tries(terms: int) -> float:
     return KINDS * math.exp(min(2 * terms, 600))
 
 
-def _proposal(x: Ints, terms: list[Term], weights: list[int], tries: float) -> Proposal:
+def _equation(x: Ints, terms: list[Term], weights: list[int], tries: float) -> Proposal:
     cells, marks = zip(*terms[::-1], strict=True)
     measure = Total(tuple(weights[::-1]), marks if any(mark is not None for mark in marks) else ())
     return Proposal(Listed.of([cells]), measure, Span.only(int(measure.value(x[0, list(cells)]))), tries=tries)
@@ -110,7 +109,7 @@ def inequalities(sample: Sample, rules: Sequence[Rule]) -> Proposals:
     box = sample.rng.integers(sample.x.min(axis=0), sample.x.max(axis=0), (DRAWS, sample.frame.size), endpoint=True)
     for _ in range(MOST_PLANES):
         for rule in rules:
-            box = box[~rule.broken(sample.frame, box).any(axis=1)]
+            box = box[~rule.rejects(sample.frame, box)]
         if len(points := box[:, cells]) < DRAWS / 20:
             return
         weights: Any = np.linalg.lstsq(np.cov(points.T), points.mean(axis=0) - good.mean(axis=0))[0]
@@ -120,12 +119,10 @@ def inequalities(sample: Sample, rules: Sequence[Rule]) -> Proposals:
                 return
             weights = plane
         weights = _rounded(weights, good, points, 0.97)
-        if (used := np.flatnonzero(weights)).size < 2 or weights.tolist() in found:
+        if np.count_nonzero(weights) < 2 or weights.tolist() in found:
             return
         found.append(weights.tolist())
-        yield Proposal(
-            Listed.of([np.array(cells)[used]]), Total(tuple(weights[used].tolist())), tries=_tries(len(used))
-        )
+        yield _inequality(cells, weights, None)
 
 
 def separation(sample: Sample, bad: Ints) -> Proposal | None:
@@ -140,9 +137,13 @@ def separation(sample: Sample, bad: Ints) -> Proposal | None:
     limit, values = (good @ weights).max(), bad @ weights
     if values.max() <= limit:
         return None
-    limit, used = (limit + values[values > limit].min()) // 2, np.flatnonzero(weights)
+    return _inequality(cells, weights, Span(high=int(limit + values[values > limit].min()) // 2))
+
+
+def _inequality(cells: list[int], weights: Ints, span: Span | None) -> Proposal:
+    used = np.flatnonzero(weights)
     measure = Total(tuple(weights[used].tolist()))
-    return Proposal(Listed.of([np.array(cells)[used]]), measure, Span(high=int(limit)), tries=_tries(len(used)))
+    return Proposal(Listed.of([np.array(cells)[used]]), measure, span, tries=_tries(len(used)))
 
 
 def _plane(good: Ints, bad: Ints) -> NDArray[np.float64] | None:

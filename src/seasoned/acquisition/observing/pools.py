@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import fdtrc
 
-from seasoned.acquisition.language.spans import Ints
+from seasoned.acquisition.language import Ints
 
 CHANCE = 1e-3
 LONGEST_PERIOD = 12

@@ -11,22 +11,27 @@ from typing import Any
 import numpy as np
 from ortools.sat.python import cp_model
 
-from seasoned.acquisition.language.frame import Frame
+from seasoned.acquisition.language import SIGNS, Flags, Frame, Ints, Rule, Span
 from seasoned.acquisition.language.measures import Measure, Total
-from seasoned.acquisition.language.rule import Rule
-from seasoned.acquisition.language.spans import Flags, Ints, Span
-from seasoned.errors import SolverError
+from seasoned.errors import InputError, SolverError
 from seasoned.solvers import Clock
 
 MOST_FLAGS = 128
 FAR = 1 << 50
-WEIGHT_SCALE = 10_000  # Neither CPMpy nor CP-SAT takes fractions.
+WEIGHT_SCALE = 10_000  # What the largest weight usually becomes.
 
 
 def whole_weights(rules: Iterable[Rule]) -> list[tuple[Rule, int]]:
-    soft = [(rule, rule.weight) for rule in rules if rule.weight]
-    largest = max((abs(weight) for _, weight in soft), default=1)
-    return [(rule, round(WEIGHT_SCALE * weight / largest)) for rule, weight in soft]
+    """The soft rules, with weights in proportion to within 0.5%, since neither CPMpy nor CP-SAT takes fractions."""
+    soft = [rule for rule in rules if rule.weight]
+    weights = np.array([rule.weight for rule in soft], float)
+    largest = np.abs(weights).max(initial=0)
+    for scale in WEIGHT_SCALE * 10 ** np.arange(8):
+        scaled = scale * weights / largest
+        if np.allclose(scaled.round(), scaled, rtol=0.005, atol=0):
+            return list(zip(soft, map(int, scaled.round()), strict=True))
+    smallest = np.abs(weights).min()
+    raise InputError(f"The weights {smallest:g} and {largest:g} are too far apart. Make the heavier one a hard rule.")
 
 
 @dataclass(frozen=True)
@@ -53,16 +58,17 @@ def _domain(span: Span) -> cp_model.Domain:
 
 
 @lru_cache(256)
-def table(measure: Measure, span: Span, first: Span, second: Span) -> Flags:
+def allowed_pairs(measure: Measure, span: Span, first: Span, second: Span) -> Flags:
     """Which values of two cells may go together."""
     return ~span.excludes(*measure.of(np.stack(np.meshgrid(first.values, second.values, indexing="ij"), axis=-1)))
 
 
 class Model:
+    """It is a `measures.Modeller`. `sat` is open to further constraints and an objective."""
+
     def __init__(self, frame: Frame, rules: Iterable[Rule] = ()) -> None:
         self.frame, self.sat = frame, cp_model.CpModel()
-        self._domains = [array.domain for array in frame.arrays for _ in range(array.size)]
-        self._few = np.repeat([len(a.domain) <= MOST_FLAGS for a in frame.arrays], np.diff(frame.starts)).tolist()
+        self._few = frame.per_cell([len(array.domain) <= MOST_FLAGS for array in frame.arrays]).tolist()
         self._numbers: dict[int, Any] = {}
         self._flags: dict[int, dict[int, Any]] = {}
         self._among: dict[tuple[int, Span], Any] = {}
@@ -80,7 +86,7 @@ class Model:
             for value in values[span.excludes(*measure.of(values[:, None]))].tolist():
                 self.sat.add_bool_or(~self.flags(cells[0])[value])
         elif len(cells) == 2 and cells[0] != cells[1] and all(map(self.prefers_flags, cells)):
-            allowed = table(measure, span, *map(self.domain, cells))
+            allowed = allowed_pairs(measure, span, *map(self.domain, cells))
             first, second = (np.fromiter(self.flags(cell).values(), object) for cell in cells)
             for flags, others, rows in ((first, second, allowed), (second, first, allowed.T)):
                 for flag, row in zip(flags, rows, strict=True):
@@ -169,7 +175,7 @@ class Model:
     # What measures call.
 
     def domain(self, cell: int) -> Span:
-        return self._domains[cell]
+        return self.frame.domains[cell]
 
     def prefers_flags(self, cell: int) -> bool:
         return self._few[cell]
@@ -220,7 +226,7 @@ class Model:
             if isinstance(condition, _Within):
                 atoms.append(condition)
             else:
-                atoms.extend(self.within(a - b, Span(without=(0,))) for a, b in combinations(condition, 2))
+                atoms.extend(self.within(a - b, SIGNS["!="]) for a, b in combinations(condition, 2))
         for atom in atoms:
             flags.append(flag := self.sat.new_bool_var(""))
             self.sat.add_linear_expression_in_domain(atom.expression, atom.domain).only_enforce_if(flag)

@@ -8,13 +8,13 @@ from typing import Any
 
 import cpmpy as cp
 
-from seasoned.acquisition.language.frame import Frame
-from seasoned.acquisition.language.rule import Rule
-from seasoned.acquisition.language.spans import Span
+from seasoned.acquisition.language import Frame, Rule, Span
 from seasoned.acquisition.solving.cpsat import whole_weights
 
 
 class Export:
+    """It is a `measures.Modeller`. `sections` are the constraints of `model`, under titles for a script."""
+
     def __init__(self, frame: Frame, rules: Sequence[Rule]) -> None:
         self.frame, self.model, self.arrays, self._cells = frame, cp.Model(), list[Any](), list[Any]()
         for array in frame.arrays:
@@ -36,7 +36,7 @@ class Export:
         return [list(rule.measure.conditions(self, cells.tolist(), rule.span)) for cells in groups]
 
     def domain(self, cell: int) -> Span:
-        return self.frame.array_of(cell).domain
+        return self.frame.domains[cell]
 
     def prefers_flags(self, cell: int) -> bool:
         return False

@@ -10,13 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from seasoned.acquisition.language.frame import Frame
-from seasoned.acquisition.language.rule import Rule
+from seasoned.acquisition.language import Frame, Ints, Rule
 from seasoned.acquisition.language.scopes import Listed
-from seasoned.acquisition.language.spans import Ints, counted, listing
 from seasoned.acquisition.solving.conflicts import minimal_conflict
 from seasoned.acquisition.solving.cpsat import Model, Outcome, whole_weights
 from seasoned.errors import SeasonedError, SolverError
+from seasoned.phrases import counted, listing
 from seasoned.solvers import Clock
 
 logger = logging.getLogger("seasoned")
@@ -24,6 +23,7 @@ logger = logging.getLogger("seasoned")
 Given = dict[int, int]
 
 HABIT_WEIGHT = 10  # Of a habit that cannot be held for certain, beside the dearest soft rule.
+FOR_PLACES = 3  # Seconds to narrow a conflict to some groups of its rules, which is only a courtesy.
 # Each style suits some problems. Rules without costs are mostly clauses, on which the LP only takes time.
 STYLES: tuple[dict[str, Any], ...] = (
     {"linearization_level": 0, "keep_all_feasible_solutions_in_presolve": True, "hint_conflict_limit": 2000},
@@ -94,7 +94,8 @@ def plans(
 
     They keep all the habits while any such plan is found, then as many as they can, and at last any or none.
     """
-    costs, made = [abs(rule.weight) for rule in rules if rule.weight], list[Ints]()
+    costs = [abs(rule.weight) for rule in rules if rule.weight]
+    made: list[Ints] = []
     wished = [replace(habit, weight=HABIT_WEIGHT * max(costs, default=1)) for habit in habits]
     clock = Clock().within(time_limit)
     for extra in [habits, wished, []] if habits else [[]]:
@@ -119,11 +120,11 @@ def plans(
 
 
 def _check(x: Ints, frame: Frame, rules: Sequence[Rule], habits: Sequence[Rule]) -> None:
-    if any(rule.weight is None and rule.broken(frame, x[None]).any() for rule in rules):
+    if any(rule.weight is None and not rule.holds(frame, x) for rule in rules):
         raise SolverError("CP-SAT's plan breaks a rule, so it is withheld. Please report this, with the rule set.")
-    if passed := [habit for habit in habits if habit.broken(frame, x[None]).any()]:
+    if passed := [habit for habit in habits if not habit.holds(frame, x)]:
         limits = counted(len(passed), "limit")
-        logger.warning('The plan passes %s that no example did, such as "%s".', limits, passed[0].words(frame))
+        logger.warning('The plan exceeds %s that no example did, such as "%s".', limits, passed[0].words(frame))
 
 
 def explain(frame: Frame, rules: Sequence[Rule], given: Given, clock: Clock) -> NoPlanError:
@@ -139,7 +140,7 @@ def explain(frame: Frame, rules: Sequence[Rule], given: Given, clock: Clock) -> 
     parts = [
         (n, replace(rules[n], scope=Listed.of([group]))) for n in numbers for group in rules[n].scope.groups(frame)
     ]
-    clock = clock.within(3)  # The places are a courtesy.
+    clock = clock.within(FOR_PLACES)
     parts = minimal_conflict(parts, lambda some: clash([rule for _, rule in some], cells)) if len(parts) < 500 else []
     lines = []
     for number in numbers:

@@ -9,17 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from seasoned.acquisition.asking.beliefs import Beliefs
-from seasoned.acquisition.asking.bias import USUAL, Bias
-from seasoned.acquisition.asking.clausal import PATIENT, Guesses, space_of
-from seasoned.acquisition.asking.summary import best_guess
-from seasoned.acquisition.asking.version_space import REFUTED
 from seasoned.acquisition.examples.batches import read_setting
-from seasoned.acquisition.language.rule import Evidence, Rule
-from seasoned.acquisition.language.spans import Ints, check_count, counted
+from seasoned.acquisition.language import Evidence, Ints, Rule
 from seasoned.acquisition.language.statements import Statement, as_rules
+from seasoned.acquisition.pairwise.beliefs import Beliefs
+from seasoned.acquisition.pairwise.bias import USUAL, Bias
+from seasoned.acquisition.pairwise.convergence import space_of
+from seasoned.acquisition.pairwise.guesses import PATIENT, Guesses
+from seasoned.acquisition.pairwise.summary import best_guess
+from seasoned.acquisition.pairwise.version_space import REFUTED
 from seasoned.acquisition.rules import Rules, Status
+from seasoned.arguments import check_whole
 from seasoned.errors import InputError
+from seasoned.phrases import counted
 
 Critic = Callable[[Any], Iterable[Statement] | None]
 
@@ -68,6 +70,8 @@ def matchmaker(
 
 
 class Matchmaker:
+    """The steps of `matchmaker`, for a caller that asks again after a reply is refused."""
+
     def __init__(
         self,
         shape: Any,
@@ -81,7 +85,7 @@ class Matchmaker:
     ) -> None:
         if strategy not in STRATEGIES:
             raise InputError(f"{strategy!r} is no strategy. Choose from {', '.join(STRATEGIES)}.")
-        self.strategy, self.names_all, self.seed = strategy, names_all, seed
+        self.strategy, self.names_all, self.seed = strategy, names_all, check_whole(seed, "seed")
         self.layout, batch = read_setting(shape, values, examples, None, **reading)
         self.frame = batch.frame
         self.bias = Bias(self.frame, languages)
@@ -92,7 +96,7 @@ class Matchmaker:
 
     def run(self, discuss: Callable[[Ints], bool], most: int | None) -> Rules:
         """`discuss` shows a suggestion, passes the reply to `hear`, and returns whether to go on."""
-        most = None if most is None else check_count(most, "suggestions")
+        most = None if most is None else check_whole(most, "max_suggestions")
         with suppress(KeyboardInterrupt):
             while self.count != most and (x := self._suggest()) is not None and discuss(x):
                 pass
@@ -110,8 +114,8 @@ class Matchmaker:
         for candidates in (ranked[:LIKELIEST], ranked):  # Only a proof that none can be broken needs them all.
             model = Guesses(self.space, self.others, candidates)
             if self.strategy == "violation":
-                model.sat.add_bool_or(model.broken.values())
-            outcome = model.least(STRATEGIES[self.strategy] * chances, self.seed + self.count, PATIENT)
+                model.informative()
+            outcome = model.least(STRATEGIES[self.strategy] * chances, self.seed + self.count)
             if not outcome.impossible or len(ranked) <= LIKELIEST:
                 break
         if outcome.impossible:
@@ -125,7 +129,7 @@ class Matchmaker:
             return False
         named = as_rules(statements, self.frame)
         for rule in named:
-            if not rule.broken(self.frame, x[None]).any():
+            if rule.holds(self.frame, x):
                 raise InputError(f'The suggestion obeys "{rule.words(self.frame)}". Name a rule that it breaks.')
         for rule in named:
             candidates = self.bias.express(rule)

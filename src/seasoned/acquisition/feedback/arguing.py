@@ -15,18 +15,18 @@ from typing import Any, Literal
 
 import numpy as np
 
-from seasoned.acquisition.asking.beliefs import Beliefs
-from seasoned.acquisition.asking.bias import Bias, part
-from seasoned.acquisition.asking.clausal import PATIENT
-from seasoned.acquisition.asking.summary import summarise
 from seasoned.acquisition.examples.batches import Batch, read_setting
-from seasoned.acquisition.language.rule import Evidence, Rule
-from seasoned.acquisition.language.spans import Ints, listing
+from seasoned.acquisition.language import Evidence, Ints, Rule
 from seasoned.acquisition.language.statements import Statement, as_rules
+from seasoned.acquisition.pairwise.beliefs import Beliefs
+from seasoned.acquisition.pairwise.bias import Bias, part
+from seasoned.acquisition.pairwise.guesses import PATIENT
+from seasoned.acquisition.pairwise.summary import summarise
 from seasoned.acquisition.rules import Rules
 from seasoned.acquisition.solving.conflicts import conflicts_and_repairs, minimal_conflict
 from seasoned.acquisition.solving.cpsat import Model
 from seasoned.errors import InputError, SolverError
+from seasoned.phrases import listing
 from seasoned.tables import folded
 
 KINDS = ("positive", "negative", "necessary", "sufficient", "too strong", "too weak")
@@ -169,7 +169,7 @@ class _Debate:
         return self.bias.rule(number) if number < self.bias.size else self.extras[number - self.bias.size]
 
     def _broken(self, x: Ints) -> Ints:
-        extras = [n for n, rule in enumerate(self.extras, self.bias.size) if rule.broken(self.frame, x[None]).any()]
+        extras = [n for n, rule in enumerate(self.extras, self.bias.size) if not rule.holds(self.frame, x)]
         return np.r_[self.bias.violated(self.bias.question(x)), extras].astype(np.int64)
 
     def _example(self, obeyed: Iterable[Rule], one_broken: Iterable[Rule] | None = None) -> Ints | None:

@@ -1,4 +1,4 @@
-"""Complete examples and the version space: CONACQ's verdict on examples, and CONACQ 2's questions."""
+"""CONACQ's verdict on good and bad examples: their version space has converged, is open, or has collapsed."""
 
 from __future__ import annotations
 
@@ -8,65 +8,20 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from seasoned.acquisition.asking.beliefs import Beliefs, Chances
-from seasoned.acquisition.asking.bias import MOST_VALUES, USUAL, Bias
-from seasoned.acquisition.asking.summary import best_guess
-from seasoned.acquisition.asking.version_space import CONFIRMED, VersionSpace
 from seasoned.acquisition.examples.batches import Batch, read_setting
-from seasoned.acquisition.language.rule import Rule
-from seasoned.acquisition.language.spans import Ints, counted, listing
+from seasoned.acquisition.pairwise.beliefs import Beliefs
+from seasoned.acquisition.pairwise.bias import MOST_VALUES, USUAL, Bias
+from seasoned.acquisition.pairwise.guesses import PATIENT, Guesses
+from seasoned.acquisition.pairwise.summary import best_guess
+from seasoned.acquisition.pairwise.version_space import VersionSpace
 from seasoned.acquisition.rules import Rules, Status
-from seasoned.acquisition.solving.cpsat import Model, Outcome
 from seasoned.errors import InputError
+from seasoned.phrases import counted, listing
 
 logger = logging.getLogger("seasoned")
 
-SCALE = 1000
-QUICK, PATIENT = 0.03, 20  # Efforts, for a good question and for the proof that none is left.
 FEW_CELLS = 40
 MOST_NOTES = 10
-
-
-class Guesses(Model):
-    """Complete examples that obey what is confirmed, with a flag for each undecided candidate that they may break."""
-
-    def __init__(self, space: VersionSpace, others: Iterable[Rule] = (), only: Ints | None = None) -> None:
-        """With `only`, just those candidates have flags. No clause may then be open."""
-        bias = space.bias
-        super().__init__(bias.frame, others)
-        for rule in map(bias.rule, np.flatnonzero(space.state == CONFIRMED).tolist()):
-            self.require(rule)
-        undecided = (np.flatnonzero(space.undecided) if only is None else only).tolist()
-        self.broken = {number: self.breaches(bias.rule(number))[0] for number in undecided}
-        for clause in space.clauses.values():  # Breaking all of a clause is known to be bad.
-            self.sat.add_bool_or([~self.broken[number] for number in clause.tolist()])
-
-    def least(self, weights: Chances, seed: int, effort: float) -> Outcome:
-        """One whose broken candidates weigh little. The `effort` is for finding any, or proving that there is none."""
-        whole = np.ceil(SCALE * np.abs(weights)) * np.sign(weights)
-        self.sat.minimize(sum(int(whole[number]) * flag for number, flag in self.broken.items()))
-        outcome = self.solve(seed, effort=QUICK, linearization_level=0, cp_model_presolve=False)
-        if outcome.x is None and not outcome.settled:
-            self.sat.clear_objective()
-            return self.solve(seed, effort=effort, linearization_level=0)
-        return outcome
-
-
-def informative(
-    space: VersionSpace,
-    losses: Chances,
-    seed: int,
-    others: Iterable[Rule] = (),
-    skipped: Iterable[Ints] = (),
-) -> Outcome:
-    """A complete example whose class is not yet known. Once there is proved to be none, the space has converged."""
-    model = Guesses(space, others)
-    model.sat.add_bool_or(model.broken.values())
-    for x in skipped:
-        model.exclude(x)
-    return model.least(losses, seed, PATIENT)
 
 
 def conacq(
@@ -109,10 +64,7 @@ def verdict(rules: Rules, batches: Sequence[Batch]) -> Rules:
         with suppress(InputError):  # The values of two arrays may lie too far apart for one language.
             space = space_of(batches[0], Bias(rules.frame))
     for batch in batches:
-        sized, explained = rules.resized({a.name: a.shape for a in batch.frame.arrays}), np.zeros(len(batch.bad), bool)
-        for rule in sized:
-            explained |= rule.broken(sized.frame, batch.bad).any(axis=1)
-        notes += [_conflict(space, batch, number) for number in np.flatnonzero(~explained).tolist()]
+        notes += [_conflict(space, batch, number) for number in batch.unexplained(rules, rules.frame).tolist()]
     if notes:
         logger.warning("No rule explains %s. %s", counted(len(notes), "bad example"), notes[0])
         if len(notes) > MOST_NOTES:
@@ -129,9 +81,8 @@ def space_of(batch: Batch, bias: Bias) -> VersionSpace:
 
 
 def _convergence(space: VersionSpace, effort: float) -> Status:
-    model = Guesses(space)
-    model.sat.add_bool_or(model.broken.values())
-    return "converged" if model.solve(effort=effort, linearization_level=0).impossible else "open"
+    outcome = Guesses(space).informative().solve(effort=effort, linearization_level=0)
+    return "converged" if outcome.impossible else "open"
 
 
 def _said(status: Status, space: VersionSpace) -> str:

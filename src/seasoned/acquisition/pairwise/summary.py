@@ -8,21 +8,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from seasoned.acquisition.asking.beliefs import Beliefs, pairs_within
-from seasoned.acquisition.asking.bias import UNEQUAL, Bias
-from seasoned.acquisition.asking.version_space import CONFIRMED, IMPLIED, VersionSpace
+from seasoned.acquisition.language import Basis, Evidence, Flags, Rule, Span
 from seasoned.acquisition.language.cliques import cliques
 from seasoned.acquisition.language.measures import ALL_DIFFERENT, DIFFERENCE, Measure, Repeats, Total
-from seasoned.acquisition.language.rule import Basis, Evidence, Rule, domain_rule
+from seasoned.acquisition.language.rule import domain_rule
 from seasoned.acquisition.language.scopes import Listed, Scope, Some
-from seasoned.acquisition.language.spans import Flags, Span
+from seasoned.acquisition.pairwise.beliefs import Beliefs, pairs_within
+from seasoned.acquisition.pairwise.bias import UNEQUAL, Bias
+from seasoned.acquisition.pairwise.version_space import IMPLIED, VersionSpace
 
 
 def best_guess(space: VersionSpace, beliefs: Beliefs, converged: bool = False) -> list[Rule]:
     """The confirmed candidates, the likely ones, and the likeliest of each clause that those leave unexplained."""
     bias, (before, after) = space.bias, beliefs.chances(space)
-    settled = (space.state == CONFIRMED) | (space.state == IMPLIED)
-    chosen = (space.state == CONFIRMED) | ((before > 0.5) & (not converged))
+    settled = space.confirmed | (space.state == IMPLIED)
+    chosen = space.confirmed | ((before > 0.5) & (not converged))
     unexplained = list(space.clauses.values())
     while unexplained := [clause for clause in unexplained if not chosen[clause].any()]:
         chosen[(np.bincount(np.concatenate(unexplained), minlength=bias.size) * after).argmax()] = True
@@ -32,7 +32,7 @@ def best_guess(space: VersionSpace, beliefs: Beliefs, converged: bool = False) -
 
 def summarise(beliefs: Beliefs, chosen: Flags, settled: Flags, unsure: Basis = "generalised") -> list[Rule]:
     frame = beliefs.bias.frame
-    rules = [domain_rule(frame, number, array.domain, Evidence()) for number, array in enumerate(frame.arrays)]
+    rules = [domain_rule(frame, number, Evidence()) for number in range(len(frame.arrays))]
     for rule, sure in _Summary(beliefs, chosen, settled).rules():
         evidence = Evidence("confirmed" if sure.all() else unsure, confirmed=(int(sure.sum()), len(sure)))
         rules.append(replace(rule, evidence=evidence))

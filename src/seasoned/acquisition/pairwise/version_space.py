@@ -9,12 +9,12 @@ from collections.abc import Container, Iterable, Sequence
 
 import numpy as np
 
-from seasoned.acquisition.asking.bias import Bias
+from seasoned.acquisition.language import Flags, Ints
 from seasoned.acquisition.language.gaps import Gaps
-from seasoned.acquisition.language.spans import Flags, Ints
+from seasoned.acquisition.pairwise.bias import Bias
 from seasoned.acquisition.solving.conflicts import minimal_conflict
 
-UNDECIDED, REFUTED, CONFIRMED, IMPLIED = range(4)
+UNDECIDED, REFUTED, CONFIRMED, IMPLIED = range(4)  # The last two are the true ones.
 GIVEN = -1  # The reason for what needed no answer.
 
 
@@ -31,6 +31,7 @@ class VersionSpace:
         self.barred = np.zeros((bias.shape[0], len(bias.breaks)), bool)  # Kinds of values that a pair cannot hold.
         self._gaps, self._widest = Gaps(bias.frame), bias.values[-1] - bias.values[0]
         differences = bias.values[:, None] - bias.values
+        # The least and the most difference of two values of each kind.
         self._least, self._most = np.full((2, len(bias.breaks)), [[self._widest], [-self._widest]])
         np.minimum.at(self._least, bias.kind, differences)
         np.maximum.at(self._most, bias.kind, differences)
@@ -54,6 +55,15 @@ class VersionSpace:
     def permitted(self) -> Flags:
         """The values that each cell may still hold."""
         return (self.bias.cells(self.state) != CONFIRMED) & ~self.bias.foreign
+
+    @property
+    def confirmed(self) -> Flags:
+        return self.state == CONFIRMED
+
+    @property
+    def learned(self) -> Flags:
+        """The candidates that were confirmed by answers, and not given."""
+        return self.confirmed & (self.reason != GIVEN)
 
     def accept(self, number: int, question: Ints) -> None:
         candidates = self.bias.violated(question)

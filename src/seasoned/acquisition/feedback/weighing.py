@@ -10,31 +10,31 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from seasoned.acquisition.examples.coding import complete
+from seasoned.acquisition.examples.coding import Example, complete
 from seasoned.acquisition.examples.sources import gather
-from seasoned.acquisition.language import structure
-from seasoned.acquisition.language.frame import Frame
+from seasoned.acquisition.language import NEVER, Evidence, Frame, Ints, Rule, Span, structure
 from seasoned.acquisition.language.measures import Total
-from seasoned.acquisition.language.rule import Evidence, Rule
 from seasoned.acquisition.language.scopes import Blocks, Listed, Scope
-from seasoned.acquisition.language.sequences import NEVER, Succession
-from seasoned.acquisition.language.spans import Ints, Span, check_count, counted
+from seasoned.acquisition.language.sequences import Succession
 from seasoned.acquisition.language.statements import Statement, as_rule
 from seasoned.acquisition.rules import Rules
 from seasoned.acquisition.solving import planning
 from seasoned.acquisition.solving.cpsat import WEIGHT_SCALE
+from seasoned.arguments import as_list, check_whole
 from seasoned.errors import InputError
+from seasoned.phrases import counted
 
 Floats = NDArray[np.float64]
 
 RIDGE = 0.01
-ROUNDS = 40
-DRAWS = 8
+ROUNDS = 40  # Of finding rivals to the chosen plans.
+DRAWS = 8  # Of weights, to find a question.
 EFFORT = 0.5
 NEGLIGIBLE = 0.005
 MOST_WISHES = 300
@@ -67,24 +67,34 @@ def weigh(
     Returns:
         The rules with their weights, of which the largest is 1. The notes say how many choices those reproduce.
     """
-    check_count(max_questions, "questions")
+    check_whole(max_questions, "max_questions")
+    check_whole(seed, "seed")
     if soft is None:
         soft = [rule for rule in rules if rule.weight is not None]
-    picks = [soft] if isinstance(soft, str | int) else soft
-    wishes = [rules.rule(pick) if isinstance(pick, int) else as_rule(pick, rules.frame) for pick in picks]
+    wishes = [rules.rule(int(p)) if isinstance(p, Integral) else as_rule(p, rules.frame) for p in as_list(soft)]
     kept = [rule for rule in rules if rule not in wishes]
     hard = [rule for rule in kept if rule.weight is None]
     scales = _Scales(rules.frame, hard, wishes or list(_likings(rules.frame)), not wishes, seed)
 
-    def cells(example: Any) -> Ints:
-        return complete(rules.read(example)[1]).x
+    def read(table: Any, partial: bool = False) -> Example:
+        sized, example = rules.read(table, partial)
+        if sized.frame.shapes != rules.frame.shapes:
+            name, shape = example.sheet.source.name, sized.frame.shapes[0]
+            raise InputError(f"{name}: weights are learned at the size of the rules. Resize those to {shape} first.")
+        return example
+
+    def cells(plan: Any) -> Ints:
+        return complete(read(plan)).x
 
     best = list(map(cells, gather(chosen, "chosen plan")))
     given = [None] * len(best) if given is None else given
     if len(given) != len(best):
         raise InputError(f"There are {len(best)} chosen plans and {len(given)} given tables. Give one for each.")
-    contexts = [{} if table is None else rules.read(table, partial=True)[1].given for table in given]
-    stated = [scales.compare(cells(first), cells(second)) for first, second in better]
+    contexts = [{} if table is None else read(table, partial=True).given for table in given]
+    pairs = list(map(as_list, better))
+    if any(len(pair) != 2 for pair in pairs):
+        raise InputError("`better` is no list of pairs. Give one such as [(better_plan, worse_plan)].")
+    stated = [scales.compare(cells(first), cells(second)) for first, second in pairs]
     if not (best or stated or prefer):
         raise InputError("There is nothing to learn weights from. Give chosen plans, pairs, or someone to ask.")
     beaten, asked = scales.favour(best, contexts), 0
@@ -120,11 +130,13 @@ def _likings(frame: Frame) -> Iterator[Rule]:
         scopes: list[Scope] = [Listed.of(row) for row in rows] if len(rows) * len(values) <= MOST_WISHES else []
         for scope, value in product(scopes or [Blocks((1,) * cells.ndim, number)], values):
             yield Rule(scope, Total(), Span(without=(value,)))
-        for pattern in product(values, repeat=2) if len(values) <= 6 and cells.ndim > 1 else ():
+        for pattern in product(values, repeat=2) if len(values) <= 6 and cells.ndim > 1 and cells.size > 1 else ():
             yield Rule(structure.neighbours(frame, number, 1)[: cells.ndim][-1], Succession(pattern), NEVER)
 
 
 class _Scales:
+    """Each row of `differences` says how much more often a worse plan breaks each wish than a better one."""
+
     def __init__(self, frame: Frame, hard: list[Rule], wishes: list[Rule], signed: bool, seed: int) -> None:
         self.frame, self.hard, self.wishes, self.signed = frame, hard, wishes, signed
         self.differences, self.rng = np.zeros((0, len(wishes))), np.random.default_rng(seed)

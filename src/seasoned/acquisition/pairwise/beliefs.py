@@ -11,19 +11,17 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from seasoned.acquisition.asking.bias import OPEN, UNEQUAL, Bias
-from seasoned.acquisition.asking.version_space import CONFIRMED, REFUTED, UNDECIDED, VersionSpace
-from seasoned.acquisition.language import structure
+from seasoned.acquisition.language import Flags, Ints, structure
 from seasoned.acquisition.language.scopes import Scope
-from seasoned.acquisition.language.spans import Flags, Ints
+from seasoned.acquisition.pairwise.bias import OPEN, UNEQUAL, Bias
+from seasoned.acquisition.pairwise.version_space import REFUTED, VersionSpace
 
 Chances = NDArray[np.float64]
 
-LIKELY = 0.9
-SUREST = 0.995
-RARE = 0.005
-FARTHEST = 6
-FEW = 6
+LIKELY, SUREST = 0.9, 0.995
+RARE = 0.005  # The prior of a family whose size does not suit the number of values.
+FARTHEST = 6  # Cells that are farther apart count as this far.
+FEW = 6  # Candidates of a clause.
 
 
 def pairs_within(bias: Bias, bundle: Ints) -> Ints:
@@ -55,13 +53,15 @@ class Beliefs:
         self._spatial = len(frame.arrays) == 1 and len(frame.arrays[0].shape) > 1
         steps = np.abs(index[bias.first] - index[bias.second]).sum(axis=1)
         self._distance = np.minimum(steps, FARTHEST) if self._spatial else np.zeros_like(steps)
-        self._chances, self.regular = np.zeros(bias.size), np.zeros(bias.size, bool)
+        self._chances = np.zeros(bias.size)
+        self.regular = np.zeros(bias.size, bool)  # The candidates that a family or the examples make likely.
         self.regional = False  # Whether pairs outside the families seem to form regions.
-        self._seen: dict[int, object] = {}
+        self._seen: dict[int, object] = {}  # What the chances of each relation were last computed from.
 
     def chances(self, space: VersionSpace) -> tuple[Chances, Chances]:
         """Of the undecided candidates: before and after the open clauses are taken into account."""
-        bias, true, false = self.bias, space.state == CONFIRMED, (space.state == REFUTED) & self.bias.considered
+        bias = self.bias
+        true, false = space.confirmed, (space.state == REFUTED) & bias.considered
         for number, clause in space.clauses.items():
             own = self._chances[clause]
             if len(clause) <= FEW and (space.rejected[number] != OPEN).all() and not true[clause].any():
@@ -76,7 +76,7 @@ class Beliefs:
         bias.cells(self._chances)[:] = _of_values(bias.cells(true), bias.cells(false))
         if self.hinted is not None:
             self._chances[self.hinted], self.regular[self.hinted] = SUREST, True
-        before = self._chances * (space.state == UNDECIDED)
+        before = self._chances * space.undecided
         after = before.copy()
         for clause in space.clauses.values():
             after[clause] = np.maximum(after[clause], np.minimum(before[clause] / _any(before[clause]), SUREST))

@@ -13,12 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from seasoned.acquisition.language import structure
-from seasoned.acquisition.language.frame import Frame
+from seasoned.acquisition.language import ONCE, SIGNS, Flags, Frame, Ints, Rule, Span, structure
 from seasoned.acquisition.language.measures import DIFFERENCE, Distance, Measure, Repeats, Total
-from seasoned.acquisition.language.rule import Rule, on_cells
-from seasoned.acquisition.language.spans import Flags, Ints, Span
-from seasoned.acquisition.solving.cpsat import table
+from seasoned.acquisition.language.rule import on_cells
+from seasoned.acquisition.solving.cpsat import allowed_pairs
+from seasoned.arguments import as_list
 from seasoned.errors import InputError
 
 OPEN = -1
@@ -36,7 +35,7 @@ class Relation:
     gap: int = 0  # If not 0, it is considered only between cells this far apart in a list.
 
 
-UNEQUAL = Relation(DIFFERENCE, Span(without=(0,)), 1)
+UNEQUAL = Relation(DIFFERENCE, SIGNS["!="], 1)
 
 
 def filled(question: Ints) -> Ints:
@@ -53,20 +52,20 @@ def _relations(frame: Frame, domain: Span, languages: Iterable[str]) -> Iterator
     if unknown := languages - set(LANGUAGES):
         raise InputError(f"{min(unknown)!r} is no language. Choose from {', '.join(LANGUAGES)}.")
     yield UNEQUAL
-    values, is_text = domain.values.tolist(), any(array.labels for array in frame.arrays)
+    values = domain.values.tolist()
     # Among a few labels, such as shifts, a rule is more often about two of them than about all.
-    every = "combinations" in languages or (is_text and len(values) <= FEW_LABELS and frame.size <= 400)
+    every = "combinations" in languages or (frame.has_text and len(values) <= FEW_LABELS and frame.size <= 400)
     for both in product(values, repeat=2):
         if every or (len(values) == 2 and both[0] == both[1]):
             yield Relation(Total((1, 1), both), Span(high=1), 1 / len(values) ** 2)
-    if is_text:
-        yield Relation(DIFFERENCE, Span.only(0), 0.2)
+    if frame.has_text:
+        yield Relation(DIFFERENCE, SIGNS["=="], 0.2)
         return
-    yield from (Relation(DIFFERENCE, Span(high=0), 0.7), Relation(DIFFERENCE, Span(low=0), 0.7))
+    yield from (Relation(DIFFERENCE, SIGNS[sign], 0.7) for sign in ("<=", ">="))
     if "offsets" in languages:
         for k in range(1, width):
-            yield from (Relation(DIFFERENCE, s, 0.1 / width) for s in (Span(high=-k - 1), Span(low=k + 1)))
-            yield from (Relation(DIFFERENCE, s, 0.1 / width) for s in (Span(high=k), Span(low=-k)))
+            spans = Span(high=-k - 1), Span(low=k + 1), Span(high=k), Span(low=-k)
+            yield from (Relation(DIFFERENCE, span, 0.1 / width) for span in spans)
         yield from (Relation(Distance(), Span(without=(k,)), 0.1 / width) for k in range(1, width + 1))
     elif "distances" in languages and width > 1:
         yield from (Relation(Distance(), Span(without=(1,)), 0.02), Relation(Distance(), Span(high=1), 0.005))
@@ -77,11 +76,20 @@ def _relations(frame: Frame, domain: Span, languages: Iterable[str]) -> Iterator
 
 
 class Bias:
-    """Candidates are numbered: first each relation on each pair of cells, then "not this value" for each cell."""
+    """Candidates are numbered: first each relation on each pair of cells, then "not this value" for each cell.
+
+    Attributes:
+        first, second: The cells of each pair, whose number is `pair[first, second]`.
+        binary: How many candidates are on pairs.
+        kind: Of any two values. Those of one kind break the same relations, which are `breaks[kind]`.
+        strictness: For each relation, the share of pairs of values that break it.
+        foreign: For each cell and value, whether only another array has that value.
+        considered: The candidates that could be rules at all.
+    """
 
     def __init__(self, frame: Frame, languages: Iterable[str] = USUAL) -> None:
         self.frame, n = frame, frame.size
-        self.languages = (languages,) if isinstance(languages, str) else tuple(languages)
+        self.languages = USUAL if languages is None else tuple(as_list(languages))
         if n > MOST_CELLS or sum(len(domain) for domain in {a.domain for a in frame.arrays}) > MOST_VALUES:
             raise InputError(
                 f"Questions can settle up to {MOST_CELLS} cells of {MOST_VALUES} values. Take a smaller table."
@@ -103,8 +111,9 @@ class Bias:
             )
         self.pair = np.full((n, n), len(self.first))
         self.pair[self.first, self.second] = self.pair[self.second, self.first] = np.arange(len(self.first))
-        # Two values are of one kind with any two that break the same relations.
-        broken = np.stack([~table(r.measure, r.span, self.domain, self.domain) for r in self.relations], axis=-1)
+        broken = np.stack(
+            [~allowed_pairs(r.measure, r.span, self.domain, self.domain) for r in self.relations], axis=-1
+        )
         packed = np.packbits(broken, axis=-1).reshape(len(self.values) ** 2, -1)
         _, firsts, kinds = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True)
         self.breaks, self.kind = broken.reshape(len(packed), -1)[firsts], kinds.reshape(broken.shape[:2])
@@ -113,7 +122,7 @@ class Bias:
         gaps = np.array([relation.gap for relation in self.relations])
         in_reach = (gaps == 0) | (gaps == (self.second - self.first)[:, None])
         self.pairs(self.considered)[:] = (self.strictness > 0) & in_reach
-        self.foreign = ~np.repeat([a.domain.contains(self.values) for a in frame.arrays], np.diff(frame.starts), axis=0)
+        self.foreign = ~frame.per_cell([array.domain.contains(self.values) for array in frame.arrays])
         self.cells(self.considered)[:] = ~self.foreign & ("values" in self.languages)
 
     def pairs(self, vector: np.ndarray) -> np.ndarray:
@@ -126,6 +135,25 @@ class Bias:
 
     def question(self, x: Ints) -> Ints:
         return np.searchsorted(self.values, x)
+
+    def only(self, cells: Any, places: Any) -> Ints:
+        """The question that fills just these cells."""
+        question = np.full(self.frame.size, OPEN)
+        question[cells] = places
+        return question
+
+    def ends(self, pair: int) -> list[int]:
+        return [self.first[pair], self.second[pair]]
+
+    def cheapest(self, pair: int, losses: np.ndarray) -> Ints:
+        """The question on just this pair with the least of the losses, of which there is one for any two values."""
+        return self.only(self.ends(pair), np.unravel_index(losses.argmin(), losses.shape))
+
+    def spread(self, totals: np.ndarray, by_pair: np.ndarray, cell: int, value: int) -> None:
+        """Adds to each cell and value what it scores beside this one. `by_pair` has a score for each pair and kind."""
+        offsets = self.pair[cell, :, None] * len(self.breaks)
+        totals[:cell] += by_pair.take(offsets[:cell] + self.kind[:, value])
+        totals[cell:] += by_pair.take(offsets[cell:] + self.kind[value])
 
     def violated(self, question: Ints) -> Ints:
         cells = filled(question)
@@ -149,12 +177,12 @@ class Bias:
             return on_cells([cell], Total(), Span(without=(int(self.values[place]),)))
         pair, number = divmod(int(candidate), self.shape[1])
         relation = self.relations[number]
-        return on_cells([self.first[pair], self.second[pair]], relation.measure, relation.span)
+        return on_cells(self.ends(pair), relation.measure, relation.span)
 
     def express(self, rule: Rule) -> Ints | None:
         """Candidates that together say the same as a rule, if there are such."""
         found: list[Ints] = [np.zeros(0, np.int64)]
-        pairwise = isinstance(rule.measure, Repeats) and rule.measure.order_free and rule.span == Span(high=1)
+        pairwise = isinstance(rule.measure, Repeats) and rule.measure.order_free and rule.span == ONCE
         for bundle in rule.scope.bundles(self.frame):
             if bundle.shape[1] == 1:
                 values = np.flatnonzero(rule.span.excludes(*rule.measure.of(self.values[:, None])))
@@ -164,7 +192,7 @@ class Bias:
             if bundle.shape[1] > 2 and not pairwise:
                 return None
             i, j = bundle[:, list(combinations(range(bundle.shape[1]), 2))].reshape(-1, 2).T
-            barred = ~table(rule.measure, rule.span, self.domain, self.domain)
+            barred = ~allowed_pairs(rule.measure, rule.span, self.domain, self.domain)
             for chosen, forbidden in ((i < j, barred), (i >= j, barred.T)):
                 relations = self._implied(forbidden)
                 exact = (self.breaks[:, relations][self.kind].any(axis=-1) == forbidden).all()

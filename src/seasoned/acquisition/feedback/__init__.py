@@ -1,0 +1,1 @@
+"""Learning from replies that say more than yes or no: objections to a plan, arguments, and choices."""
