@@ -15,7 +15,7 @@ import seasoned
 from seasoned.tables import write_table
 
 
-def learn_and_plan(last, clubs, opener, wishes, seed):
+def learn_and_plan(last, clubs, opener, wishes, seed, time_limit):
     with tempfile.TemporaryDirectory() as folder:
         write_table(Path(folder, "season.xlsx"), [["Fixtures and results"], [], last.columns, *last.to_numpy()])
         rules = seasoned.acquire(Path(folder, "season.xlsx"))
@@ -24,7 +24,7 @@ def learn_and_plan(last, clubs, opener, wishes, seed):
     rules = rules.renamed(dict(zip(relegated, promoted, strict=True)))
     given = pd.DataFrame([("Matchday 1", *opener)], columns=["Round", "Home", "Away"])
     away = [f"[{club}, Matchday {number}] != Home" for club, number in wishes]
-    return rules, rules.solve(given, wishes=away, seed=seed, time_limit=20)
+    return rules, rules.solve(given, wishes=away, seed=seed, time_limit=time_limit)
 
 
 def reseated(last, clubs, opener, wishes):
@@ -77,10 +77,11 @@ def main():
     seasons = league.read(options.data) if options.data else league.simulated(6, 12 if options.quick else 18, rng)
 
     rows, faults = [], []
+    time_limit = 120 if options.quick else 20  # The quick league is solved outright.
     for last, actual in pairwise(seasons if options.full else seasons[-2:]):
         clubs, opener = league.clubs_of(actual), actual.loc[0, ["Home", "Away"]].tolist()
         wishes = league.wishes(clubs, 4, rng)
-        rules, plan = learn_and_plan(last, clubs, opener, wishes, options.seed)
+        rules, plan = learn_and_plan(last, clubs, opener, wishes, options.seed, time_limit)
         plans = {"Seasoned": plan, "Last season, reseated": reseated(last, clubs, opener, wishes)}
         for method, season in plans.items():
             home, broken = league.at_home(season), league.breaches(season, clubs)

@@ -43,6 +43,8 @@ def making_room(rules, draft):
         weakest = max(conflict.numbers, key=lambda number: rules.rule(number).evidence.chance or 0)
         print(f"{conflict}\nDropping rule {weakest}.\n")
         return making_room(rules.drop(weakest), draft)
+    except seasoned.SolverError as error:  # Neither a plan nor a conflict was found in time.
+        print(error)
     return rules
 
 
@@ -77,7 +79,7 @@ def learn_and_plan(ward, requests, past, seed, time_limit):
     for way, options in ways.items():
         try:
             plans[way] = rules.solve(draft, seed=seed, time_limit=time_limit, **options).map(labels.index).to_numpy()
-        except seasoned.SolverError as error:
+        except (seasoned.SolverError, NoPlanError) as error:
             print(f"{way}: {error}")
     return rules, plans
 
@@ -120,6 +122,7 @@ def main():
     parser.add_argument("--full", action="store_true", help="three simulated wards, and every instance of --data")
     parser.add_argument("--data", type=Path, help="an instance of Curtois and Qu's benchmark, or a folder of them")
     parser.add_argument("--picture", type=Path, help="draw the first plan in this file")
+    parser.add_argument("--time-limit", type=float, help="seconds for each plan, by default 6")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     rng, cases = np.random.default_rng(options.seed), {}
@@ -128,10 +131,14 @@ def main():
         cases[f"Simulated {number + 1}"] = ward, ward.requests(rng)
     if options.data:
         files = sorted(options.data.glob("Instance*.txt")) if options.data.is_dir() else [options.data]
+        if not (files and files[0].is_file()):
+            parser.error(f"{options.data}: no instance found. Name a file such as Instance1.txt, or its folder.")
         cases |= {file.stem: wards.read(file) for file in (files if options.full else files[:1])}
 
-    rows, faults, time_limit = [], [], 60 if options.quick else 6  # The quick ward is solved outright.
+    rows, faults = [], []
+    time_limit = options.time_limit or (60 if options.quick else 6)  # The quick ward is solved outright.
     for name, (ward, requests) in cases.items():
+        print(f"{name}: learning and planning.", file=sys.stderr)
         past = [ward.plan(ward.requests(rng), rng) for _ in range(PERIODS)]
         rules, plans = learn_and_plan(ward, requests, past, options.seed, time_limit)
         if not rows:
