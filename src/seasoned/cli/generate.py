@@ -69,7 +69,13 @@ def _command(name: str) -> click.Command:
     return command
 
 
-@click.group(cls=LazyGroup, summaries=FAMILY_SECTIONS, load=_command, subcommand_metavar="FAMILY -o DIR [OPTIONS]")
+@click.group(
+    cls=LazyGroup,
+    summaries=FAMILY_SECTIONS,
+    load=_command,
+    subcommand_metavar="FAMILY -o DIR [OPTIONS]",
+    context_settings={"ignore_unknown_options": True},  # Whoever leaves the family out is then shown the families.
+)
 def generate() -> None:
     """Write model files of a problem family, to try things on.
 

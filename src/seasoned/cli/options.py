@@ -55,6 +55,19 @@ class Whole(click.ParamType):
         return int(value)
 
 
+class Gap(click.ParamType):
+    """A share, as `0.01` or `1%`."""
+
+    name = "gap"
+
+    def convert(self, value: Any, parameter: click.Parameter | None, context: click.Context | None) -> float:
+        text = str(value).strip()
+        try:
+            return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+        except ValueError:
+            self.fail(f"{value!r} is not a gap. Write it as 0.01 or 1%.", parameter, context)
+
+
 def together(*options: Option) -> Callable[[Command], Command]:
     """One decorator for several options, which the help lists in this order."""
     return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
@@ -95,7 +108,7 @@ def check_tables(*paths: str | None) -> None:
 paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 workers_option = click.option("--workers", type=Whole(), help="Jobs that run at once.  [default: one for each core]")
 limit_options = together(
-    click.option("--gap", type=float, metavar="GAP", help="Relative gap that counts as optimal.  [default: 1e-4]"),
+    click.option("--gap", type=Gap(), help="Relative gap that counts as optimal, such as 0.01 or 1%.  [default: 1e-4]"),
     click.option("--time-limit", type=Duration(), help="Wall time of one solve, such as 90s, or inf for none."),
     click.option("--threads", type=Whole(), help="Threads of one solve.  [default: 1]"),
     seed_option("the solver and the searches", default=None),
