@@ -8,7 +8,7 @@ import pytest
 def test_the_schedule_is_secure_and_as_cheap_as_the_default_solvers(run_example):
     printed = run_example("unit_commitment")
     *_, cost, by_default = printed.splitlines()[2].replace(",", "").split()
-    assert float(cost) == pytest.approx(float(by_default), rel=1e-3)
+    assert float(cost) == pytest.approx(float(by_default), rel=2e-3)  # Each is within 1e-3 of the optimum.
     assert "secure under each of 9 outages" in printed
 
 

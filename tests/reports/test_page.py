@@ -24,7 +24,8 @@ from seasoned.reports.words import verdict
 SAVED = Path(__file__).parents[1] / "saved" / "format-1.playbook"
 BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 QUIET = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-QUIET += ["--disable-component-update", "--disable-sync", *["--no-sandbox"] * (os.geteuid() == 0)]
+QUIET += ["--disable-component-update", "--disable-sync", "--disable-dev-shm-usage"]
+QUIET += ["--no-sandbox"] * (os.geteuid() == 0)
 NAMES = [
     "<script>document.title='x'</script>.mps",
     '"><img src=x>&amp;{{ 7 * 7 }}',
