@@ -1,21 +1,24 @@
 import gzip
 import json
 import lzma
+import os
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 
 import pytest
 from click.testing import CliRunner
 from fuzzing import FACTOR, caps, fuzz
-from small_csps import small_instance
+from small_csps import small_instance, tag
 
 from seasoned import InputError, csp
 from seasoned.cli.csp import csp as command
 from seasoned.csp.instance import read_instance
-from seasoned.csp.second_opinion import Opinion
+from seasoned.csp.second_opinion import Opinion, rule_out
 from seasoned.csp.tables import with_safe_tables
+from seasoned.solvers.protocol import Clock
 
 ALL = list(csp.HEURISTICS)
 
@@ -90,6 +93,47 @@ def test_what_ace_does_not_take_is_solved_by_cp_sat(solver, write):
     rule = "<maximum><list> x[] </list><condition> (ne,1) </condition></maximum><allDifferent> x[] </allDifferent>"
     found = solver.solve(write(instance('<array id="x" size="[2]"> 0..2 </array>', rule)))
     assert (found.status, found.heuristics, max(found.values.values())) == ("feasible", (), 2)
+
+
+def test_what_ace_refuses_because_it_never_holds_is_infeasible(solver, write):
+    rule = tag("extension", list="a b", supports="(4,1)")
+    found = solver.solve(
+        write(instance('<var id="a"> 1..3 </var><var id="b"> 1..3 </var>', rule, "<minimize> a </minimize>"))
+    )
+    assert (found.status, found.objective, found.confirmed) == ("infeasible", None, True)
+
+
+def ruled_out(solver, path):
+    return solver._on_cp_sat(rule_out, path, Clock(), 600).found_none
+
+
+@pytest.mark.parametrize(
+    ("rule", "proved"),
+    [
+        ("<intension> ne(a,a) </intension>", True),
+        (tag("extension", list="x[]", supports=""), True),
+        (tag("extension", list="x[0]", supports="2 4..6"), True),
+        (tag("extension", list="a", conflicts="0..2 3"), True),
+        (tag("count", list="x[]", values="1", condition="(ge,3)"), True),
+        (tag("element", list="x[]", index="a", value="1"), True),
+        (tag("element", list="x[]", index="x[0]", value="1") + "<intension> lt(a,a) </intension>", True),
+        # These have solutions, and their translations have none.
+        (tag("count", list="x[]", values="1 1", condition="(eq,1)"), False),
+        ("<intension> eq(a,add(2,not(1))) </intension>", False),
+        (tag("binPacking", list="a", sizes="1", condition="(ge,1)"), False),
+        # These are malformed.
+        (tag("sum", list="x[]", coeffs="2", condition="(eq,1)"), False),
+        (tag("extension", list="x[]", supports="(7,7,7)"), False),
+    ],
+)
+def test_cp_sat_alone_proves_only_from_what_is_translated_exactly(solver, write, rule, proved):
+    variables = '<array id="x" size="[2]"> 0 1 </array><var id="a"> 2 3 </var><var id="c" type="symbolic"> red </var>'
+    assert ruled_out(solver, write(instance(variables, rule))) == proved
+
+
+def test_what_cp_sat_alone_rules_out_has_no_solution(solver, write):
+    cases = [small_instance(seed) for seed in range(round(25 * FACTOR))]
+    assert {status for text, (status, _) in cases if ruled_out(solver, write(text))} == {"infeasible"}
 
 
 def test_switching_keeps_the_search_complete(solver, write):
@@ -250,7 +294,8 @@ def test_the_command_serves_its_input_and_ctrl_c_gives_the_best_so_far(tmp_path,
     endless = endless.replace("</instance>", "<objectives><minimize> z </minimize></objectives></instance>")
     script = "from seasoned.cli.csp import csp; csp()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", script, "-", "--json"], **pipes) as process:
+    env = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen([sys.executable, "-c", script, "-", "--json"], env=env, **pipes) as process:
         print(
             write(langford(8)),
             tmp_path / "missing.xml",
@@ -260,8 +305,11 @@ def test_the_command_serves_its_input_and_ctrl_c_gives_the_best_so_far(tmp_path,
             flush=True,
         )
         assert json.loads(process.stdout.readline())["status"] == "feasible"
+        (copy,) = tmp_path.rglob("instance.xml")
+        while "<minimize>" not in copy.read_text() and process.poll() is None:  # Until ACE has been given the last.
+            time.sleep(0.02)
         with pytest.raises(subprocess.TimeoutExpired):
-            process.wait(1.5)
+            process.wait(1)
         process.send_signal(signal.SIGINT)
         last = json.loads(process.stdout.readline())
         assert last["interrupted"]

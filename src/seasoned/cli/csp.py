@@ -15,6 +15,7 @@ import click
 from seasoned.cli.messages import logger, print_json, refusals, say_interrupted
 from seasoned.cli.options import Duration, json_option, time_limit_option
 from seasoned.errors import InputError, SeasonedError
+from seasoned.phrases import counted
 
 if TYPE_CHECKING:
     from seasoned.csp import ContinuousSearch, Solution
@@ -83,7 +84,8 @@ def _arrivals(solver: ContinuousSearch) -> Iterator[str]:
 
 def _practise(solver: ContinuousSearch, seconds: float | None) -> None:
     if seconds:
-        logger.info("Practised %d replays. The memory holds %d examples.", solver.practise(seconds), solver.examples)
+        replays = counted(solver.practise(seconds), "replay")
+        logger.info("Practised %s. The memory holds %s.", replays, counted(solver.examples, "example"))
 
 
 def _text(solution: Solution, path: str) -> str:

@@ -27,7 +27,7 @@ GRACE = 1.0  # Seconds from the request to stop until the process is killed. Loa
 
 
 class GaveUpError(InputError):
-    """The solver failed on a file that passed our own checks."""
+    """The solver failed on a file that passed our own checks. The file may be sound, so no remedy is named."""
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ class Engine:
         if outcome.status == "done" or (outcome.status == "crash" and time.monotonic() > asked + GRACE):
             return outcome.value
         cause = _complaint((folder / "log").read_text(errors="replace")) or outcome.error
-        raise GaveUpError(f"{source}: {self._name} gave up on it ({cause}). Correct it, or keep to XCSP3-core.")
+        raise GaveUpError(f"{source}: {self._name} gave up on it ({cause}).")
 
 
 def _attempt(job: Callable[[Desk], Any], desk: Desk, directory: Path) -> Any:

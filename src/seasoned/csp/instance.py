@@ -18,7 +18,7 @@ from seasoned.storage import PathLike
 FORMATS = (".xml", ".xcsp3")
 MOST_VARIABLES = 10_000_000
 MOST_VALUES = 500_000_000  # That ranges and repeats stand for. ACE keeps 16 bytes or more for each.
-MOST_BYTES = 1 << 30
+MOST_MEBIBYTES = 1024
 DEEPEST, DEEPEST_EXPRESSION = 200, 1000
 RANGE = re.compile(r"(?<![\d-])(-?\d{1,30})\.\.\+?(-?\d{1,30})")
 REPEAT = re.compile(r"\dx(\d{1,30})")  # 0x500 is 500 zeros.
@@ -49,12 +49,10 @@ class Instance:
 
 def read_instance(path: PathLike, keep: Callable[[bytes], object] = lambda _: None) -> Instance:
     """Read a file, and hand its plain text to `keep` piece by piece."""
-    reader, digest, size = _Reader(), hashlib.sha256(), 0
+    reader, digest = _Reader(), hashlib.sha256()
     with reading(path):
         try:
-            for chunk in chunks(path, FORMATS):
-                if (size := size + len(chunk)) > MOST_BYTES:
-                    raise FormatError(0, f"it holds more than the limit of {MOST_BYTES >> 30} GiB", "Split the model")
+            for chunk in chunks(path, FORMATS, MOST_MEBIBYTES):
                 reader.parser.Parse(chunk)
                 digest.update(chunk)
                 keep(chunk)

@@ -13,10 +13,11 @@ from numbers import Real
 from pathlib import Path
 from typing import Self
 
+from seasoned.arguments import as_list
 from seasoned.csp import second_opinion
 from seasoned.csp.ace import HEURISTICS
 from seasoned.csp.cases import Case
-from seasoned.csp.engine import Engine, GaveUpError
+from seasoned.csp.engine import Desk, Engine, GaveUpError
 from seasoned.csp.episodes import Episode, Script, play, verify
 from seasoned.csp.memory import Memory
 from seasoned.csp.second_opinion import Opinion
@@ -28,6 +29,7 @@ from seasoned.storage import PathLike
 logger = logging.getLogger("seasoned")
 LEAST_GAIN = 0.1  # A smaller difference is a draw, and makes no example.
 LEAST_DOUBT = 1.0  # CP-SAT tries to refute a proof for as long as ACE took, and for so many seconds at least.
+LEAST_RULING_OUT = 10.0  # The same for its own proof, of a file that is otherwise refused.
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Solution:
         seconds: Wall time from opening the file to this answer.
         heuristics: The variable heuristic of each of ACE's runs.
         interrupted: Whether Ctrl-C stopped the solve.
-        confirmed: Whether CP-SAT, too, has proved this `optimal` or `infeasible`.
+        confirmed: Whether CP-SAT has proved this `optimal` or `infeasible`.
     """
 
     status: Status
@@ -91,7 +93,7 @@ class ContinuousSearch:
             confirm: Whether CP-SAT tries to refute ACE's proof that there is no solution, or no better one.
         """
         limits = Limits().updated(None, time_limit, None, None)
-        given = (heuristics,) if isinstance(heuristics, str) else tuple(heuristics)
+        given = tuple(as_list(heuristics))
         if unknown := [name for name in given if name not in HEURISTICS]:
             raise InputError(f"There is no heuristic {unknown[0]!r}. Choose from {', '.join(HEURISTICS)}.")
         self._engine.start()
@@ -99,13 +101,10 @@ class ContinuousSearch:
         try:
             solution = self._on_ace(path, given, clock)
         except (GaveUpError, SolverError) as error:
-            if not (opinion := self._on_cp_sat(path, None, clock, inf)).values:
-                raise type(error)(f"{error} CP-SAT finds no solution." if opinion.found_none else str(error)) from None
-            logger.warning("%s This solution is CP-SAT's.", error)
-            solution = Solution("feasible", opinion.objective, opinion.values, 0.0, ())
-        if confirm and solution.status in ("optimal", "infeasible"):
+            solution = self._without_ace(path, error, clock)
+        if confirm and solution.status in ("optimal", "infeasible") and not solution.confirmed:
             seconds = min(max(time.monotonic() - started, LEAST_DOUBT), clock.remaining / 2)
-            opinion = self._on_cp_sat(path, solution.objective, clock, seconds)
+            opinion = self._on_cp_sat(partial(second_opinion.search, solution.objective), path, clock, seconds)
             solution = replace(solution, confirmed=opinion.found_none)
             if opinion.values:
                 logger.warning("%s: ACE's proof was wrong. This solution is CP-SAT's.", path)
@@ -144,7 +143,22 @@ class ContinuousSearch:
                 logger.warning("This solve is not remembered. %s", error)
         return Solution(episode.status, episode.objective, episode.values, 0.0, tuple(episode.heuristics))
 
-    def _on_cp_sat(self, path: PathLike, better_than: int | None, clock: Clock, seconds: float) -> Opinion:
+    def _without_ace(self, path: PathLike, error: GaveUpError | SolverError, clock: Clock) -> Solution:
+        """CP-SAT's checked solution, or its proof that there is none. Without either, ACE's error stands."""
+        started = time.monotonic()
+        opinion = self._on_cp_sat(partial(second_opinion.search, None), path, clock, inf)
+        if opinion.values:
+            logger.warning("%s This solution is CP-SAT's.", error)
+            return Solution("feasible", opinion.objective, opinion.values, 0.0, ())
+        seconds = max(time.monotonic() - started, LEAST_RULING_OUT)
+        if self._on_cp_sat(second_opinion.rule_out, path, clock, seconds).found_none:
+            logger.warning("%s This proof is CP-SAT's.", error)
+            return Solution("infeasible", None, {}, 0.0, (), confirmed=True)
+        hint = " CP-SAT finds no solution, but may have misread it." if opinion.found_none else ""
+        remedy = " Correct it, or keep to XCSP3-core." if isinstance(error, GaveUpError) else ""
+        raise type(error)(f"{error}{hint}{remedy}") from None
+
+    def _on_cp_sat(self, job: Callable[[Desk], Opinion], path: PathLike, clock: Clock, seconds: float) -> Opinion:
         """What CP-SAT finds in so many seconds, with any solution checked. Where it fails, it has no opinion."""
         seconds = min(seconds, clock.remaining)
         try:
@@ -152,7 +166,7 @@ class ContinuousSearch:
                 if not clock.stopped:
                     self._cp_sat.start()
                     own = replace(clock, deadline=time.monotonic() + seconds)
-                    opinion = self._cp_sat.call(partial(second_opinion.search, better_than), path, own) or Opinion()
+                    opinion = self._cp_sat.call(job, path, own) or Opinion()
                     check = partial(verify, opinion.values, opinion.objective)
                     if not opinion.values or self._engine.call(check, path, replace(clock, deadline=inf)):
                         return opinion
