@@ -14,10 +14,11 @@ from scipy.optimize import linprog
 import seasoned
 from seasoned import InputError, csp
 from seasoned.cli.features import features as command
+from seasoned.csp.engine import Engine, GaveUpError
 from seasoned.families import SetCover
 from seasoned.features.cnf_probes import dive, walk
 from seasoned.features.dimacs import read_formula
-from seasoned.features.extracting import Extractor
+from seasoned.features.extracting import Extractor, feature_tables
 from seasoned.problem import SparseRows
 from seasoned.tables import read_table
 
@@ -153,6 +154,44 @@ def test_the_command_writes_one_table_for_all_kinds_and_names_the_bad_file(tmp_p
     assert xcsp3[["syntactic.variables", "syntactic.constraints", "probing.domain_max"]].tolist() == [42, 22, 42]
     assert xcsp3["dynamic.nodes"] / xcsp3["dynamic.nodes_per_failure"] == pytest.approx(1000)
     assert (costs[["syntactic", "probing", "dynamic"]] > 0).all(axis=None)
+
+
+def test_the_command_goes_on_where_it_stopped(tmp_path, monkeypatch):
+    def extract(self, path):
+        if len(seen) == stop:
+            raise KeyboardInterrupt
+        seen.append(path.name)
+        return honest(self, path)
+
+    def run(*options):
+        seen.clear()
+        return CliRunner().invoke(command, [".", "-o", "f.csv", "--up-to", "syntactic", *options]).exit_code
+
+    monkeypatch.chdir(tmp_path)
+    honest, seen, stop = Extractor.extract, [], 2
+    monkeypatch.setattr(Extractor, "extract", extract)
+    for name in "abc":
+        (tmp_path / f"{name}.cnf").write_text(CLEAN)
+    assert (run(), seen) == (1, ["a.cnf", "b.cnf"])
+    (tmp_path / "b.cnf").write_text("p cnf 1 1\n1 0\n")
+    stop = None
+    assert (run("--seed", "1"), seen) == (0, ["a.cnf", "b.cnf", "c.cnf"])
+    whole = (tmp_path / "f.csv").read_text()
+    assert (run(), seen) == (0, ["b.cnf", "c.cnf"])
+    assert (tmp_path / "f.csv").read_text() == whole
+    assert read_table("f.csv")["syntactic.clauses"].tolist() == [4, 1, 4]
+    assert not (tmp_path / "f.csv.journal").exists()
+
+
+def test_what_ace_gives_up_on_keeps_its_syntactic_features(tmp_path, monkeypatch, caplog):
+    def give_up(*_):
+        raise GaveUpError("a.xml: ACE gave up on it.")
+
+    monkeypatch.setattr(Engine, "start", lambda _: None)
+    monkeypatch.setattr(Engine, "call", give_up)
+    (tmp_path / "a.xml").write_text(csp.generate("langford", 6, 100))
+    values, _ = feature_tables(tmp_path)
+    assert values["syntactic.variables"].tolist() == [42] and "Only its syntactic" in caplog.text
 
 
 def test_damaged_formulas_are_read_or_refused(tmp_path):

@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from seasoned.cli.messages import print_json, progress, refusals, say_saved, stray_output_to_stderr
-from seasoned.cli.options import json_option, output_option, paths_argument, seed_option, time_limit_option
-from seasoned.errors import InputError
-
-
-def check_tables(*paths: str | None) -> None:
-    """Refuse, before any time is spent, places where these tables could not be written."""
-    from seasoned.storage import check_writable
-
-    places = [Path(path).resolve() for path in paths if path]
-    for path in map(Path, filter(None, paths)):
-        if path.suffix.lower() not in (".csv", ".xlsx") or places.count(path.resolve()) > 1:
-            raise InputError(f"{path}: give each table a name of its own, which ends in .csv or .xlsx.")
-        check_writable(path)
+from seasoned.cli.options import (
+    check_tables,
+    json_option,
+    output_option,
+    paths_argument,
+    seed_option,
+    time_limit_option,
+)
 
 
 @click.command()
@@ -40,21 +34,26 @@ def check_tables(*paths: str | None) -> None:
 def features(paths: tuple[str, ...], output: str | None, costs: str | None, as_json: bool, **options: Any) -> None:
     """Measure named features of MIP, CNF and XCSP3 files, for `seasoned select` and `seasoned tune`.
 
+    With -o or --costs, the same command goes on where it stopped if it is interrupted.
+
     \b
     Examples:
       seasoned features formula.cnf
       seasoned features instances/ -o features.csv --costs costs.csv
     """
     from seasoned.features import feature_tables
-    from seasoned.tables import write_table
 
     check_tables(output, costs)
     with refusals() as report:
-        with progress("Measuring"), stray_output_to_stderr():
-            values, seconds = feature_tables(paths, refused=report, **options)
-        for name, table in ((output, values), (costs, seconds)):
-            if name and len(table):
-                write_table(name, table.reset_index())
+        try:
+            with progress("Measuring"), stray_output_to_stderr():
+                values, seconds = feature_tables(paths, refused=report, output=output, costs=costs, **options)
+        except KeyboardInterrupt:
+            if output or costs:
+                raise click.ClickException("Interrupted. The same command goes on where it stopped.") from None
+            raise
+        for name in (output, costs):
+            if name and len(values):
                 say_saved(name, aside=as_json or not output)
         for file in values.index if as_json or not output else ():
             measured, spent = values.loc[file].dropna().to_dict(), seconds.loc[file].to_dict()

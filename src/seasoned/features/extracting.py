@@ -6,17 +6,22 @@ import logging
 import os
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import asdict, dataclass
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from seasoned.arguments import as_list
 from seasoned.csp import instance
-from seasoned.csp.engine import Engine
+from seasoned.csp.engine import Engine, GaveUpError
 from seasoned.errors import InputError, SeasonedError
 from seasoned.features import dimacs, xcsp3
 from seasoned.problem.files import streams
+from seasoned.runs import Journal, remote
 from seasoned.solvers.protocol import Clock, Limits
-from seasoned.storage import PathLike
+from seasoned.storage import PathLike, unreadable
+from seasoned.tables import write_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,7 +55,7 @@ class Extractor:
     """
 
     def __init__(self, groups: Collection[str] | None = None, time_limit: float = 10, seed: int = 0) -> None:
-        asked = {groups} if isinstance(groups, str) else set(groups or GROUPS)
+        asked = set(as_list(groups) or GROUPS)
         if unknown := asked - set(GROUPS):
             raise InputError(f"There is no group of features {unknown.pop()!r}. Choose from {', '.join(GROUPS)}.")
         self._groups = GROUPS[: max(map(GROUPS.index, asked)) + 1]
@@ -61,6 +66,9 @@ class Extractor:
 
     def __exit__(self, *exception: object) -> None:
         self._engine.close()
+
+    def __repr__(self) -> str:
+        return f"Extractor({self._groups}, {self._limits.time_limit}, {self._limits.seed})"
 
     def extract(self, path: PathLike) -> Features:
         """The features of a file, plain or packed, whose name says which kind it is."""
@@ -98,7 +106,11 @@ class Extractor:
         yield instance.read_instance(path).outline, time.perf_counter() - started
         self._engine.start()
         clock, started = Clock().within(self._limits.time_limit), time.perf_counter()
-        groups = self._engine.call(partial(xcsp3.measure, len(self._groups) - 2), path, clock) or []
+        try:
+            groups = self._engine.call(partial(xcsp3.measure, len(self._groups) - 2), path, clock) or []
+        except GaveUpError as error:  # It does on many sound files, such as one with a constraint that never holds.
+            logger.warning("%s Only its syntactic features are measured.", error)
+            groups = []
         if clock.interrupt.is_set():
             raise KeyboardInterrupt
         yield from groups
@@ -111,28 +123,65 @@ def feature_tables(
     time_limit: float = 10,
     seed: int = 0,
     refused: Callable[[SeasonedError], object] | None = None,
+    *,
+    output: PathLike | None = None,
+    costs: PathLike | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Two tables with a row for each file: its features, and the seconds that each group of them took.
 
     Folders among the `paths` stand for the files in them. `groups`, `time_limit` and `seed` are an `Extractor`'s.
     With `refused`, a bad file's error is handed to it, and the others are still measured.
+    The two tables are also written to `output` and `costs`, as .csv or .xlsx. Until then, `OUTPUT.journal` keeps what
+    has been measured, so that the same call goes on after an interruption.
     """
     import pandas as pd
 
-    listed = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+    listed = as_list(paths)
     if others := [path for path in listed if not isinstance(path, str | os.PathLike)]:
         raise InputError(f"Features are computed from files, and {others[0]!r:.60} is no path. Give your own features.")
     files = list(dict.fromkeys(streams.model_paths(listed, FORMATS)))
-    found = {}
-    with Extractor(groups, time_limit, seed) as extractor:
-        for done, path in enumerate(files):
-            logger.info("Measuring %s", path, extra={"progress": (done, len(files))})
-            try:
-                found[str(path)] = extractor.extract(path)
-            except SeasonedError as error:
-                if not refused:
-                    raise
-                refused(error)
-    index = pd.Index(found, name="instance")
-    values, seconds = [each.values for each in found.values()], [each.seconds for each in found.values()]
-    return pd.DataFrame(values, index), pd.DataFrame(seconds, index)
+    with Extractor(groups, time_limit, seed) as extractor, closing(_journal(output or costs, extractor)) as journal:
+        found = dict(_measured(files, extractor, journal, refused))
+        index = pd.Index(found, name="instance")
+        values, seconds = (
+            pd.DataFrame([each[part] for each in found.values()], index) for part in ("values", "seconds")
+        )
+        for path, table in ((output, values), (costs, seconds)):
+            if path and found:
+                write_table(path, table.reset_index())
+        journal.close(delete=True)
+    return values, seconds
+
+
+def _journal(output: PathLike | None, extractor: Extractor) -> Journal:
+    """Seconds from another kind of machine, or features under other settings, must not mix with these."""
+    return Journal(f"{output}.journal", f"{extractor!r}, {remote.machine()}") if output else Journal()
+
+
+def _measured(
+    files: list[Path], extractor: Extractor, journal: Journal, refused: Callable[[SeasonedError], object] | None
+) -> Iterator[tuple[str, dict[str, dict[str, float]]]]:
+    """Each file's name with the fields of its `Features`: from the journal, unless the file has changed since."""
+    if journal:
+        logger.info("Going on from the journal")
+    for done, path in enumerate(files):
+        logger.info("Measuring %s", path, extra={"progress": (done, len(files))})
+        try:
+            key = _stamp(path)
+            features = None if key in journal else extractor.extract(path)
+        except SeasonedError as error:
+            if not refused:
+                raise
+            refused(error)
+            continue
+        if features:  # Out here, since a full disk is no fault of this file.
+            journal[key] = asdict(features)
+        yield str(path), journal[key]
+
+
+def _stamp(path: Path) -> str:
+    try:
+        status = path.stat()
+    except (OSError, ValueError) as error:
+        raise unreadable(path, error) from None
+    return f"{path.resolve()} {status.st_size} {status.st_mtime_ns}"
