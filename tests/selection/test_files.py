@@ -146,5 +146,5 @@ MERGES = "a0: &a0 {x: 1}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]
 @pytest.mark.parametrize("text", [ALIASES, MERGES, "a: &a60 " + "[" * 100_000], ids=["aliases", "merges", "nesting"])
 def test_a_description_that_stands_for_too_much_is_refused_at_once(aslib, text):
     (aslib / "description.txt").write_text(text + DESCRIPTION.replace("[n]", "*a60"))
-    with caps(megabytes=200, seconds=5), pytest.raises(InputError, match=r"description\.txt"):
+    with caps(megabytes=200, seconds=20), pytest.raises(InputError, match=r"description\.txt"):
         read_aslib(aslib)

@@ -97,6 +97,49 @@ def test_qualities_and_text_features():
     assert Selector(maximize=True).fit(features, scores).predict(features[:2]) == ["a", "b"]
 
 
+ODD = np.arange(24) % 2
+BY_PARITY = pd.DataFrame({"a": np.where(ODD, 50, 1), "b": np.where(ODD, 1, 50)})
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        *(np.where(ODD, *pair) for pair in [("true", "false"), (" x", "Y "), ("1,5", "2,5"), ("n/a", "2")]),
+        np.where(ODD, "1.0.0", "1.1.0"),
+        pd.Categorical(ODD),
+        pd.array([*ODD[:-1], None], "Int64"),
+    ],
+)
+def test_a_new_instance_is_read_as_the_past_ones_were(column):
+    features = pd.DataFrame({"f": column, "fraction": 0.5})
+    selector = Selector(10, "nearest").fit(features, BY_PARITY)
+    assert selector.predict(features[:2]) == [selector.rank(features.iloc[row])[0] for row in (0, 1)] == ["a", "b"]
+
+
+@pytest.mark.parametrize("names", [np.arange(24) + 1, [f"day{n}" for n in range(24)]])
+def test_a_column_of_instances_matches_the_rows(names):
+    features, runtimes = pd.DataFrame({"odd": ODD, "Instance": names}), BY_PARITY.assign(instance=names)
+    backwards, indexed = runtimes[::-1].reset_index(drop=True), features.set_index("Instance")
+    pairs = [(features, backwards), (indexed, backwards), (features, backwards.set_index("instance"))]
+    for tables in [*pairs, (features[["odd"]], runtimes[::-1])]:
+        scenario = Scenario.of(*tables, np.zeros(24), cutoff=10)
+        assert list(scenario.runtimes) == ["a", "b"]
+        assert (scenario.features["odd"] == (scenario.runtimes["b"] == 1)).all()
+
+
+def test_rows_may_have_names_of_several_levels():
+    index = pd.MultiIndex.from_product([range(12), ["p", "q"]])
+    scenario = Scenario.of(pd.DataFrame({"odd": ODD}, index)[::-1], BY_PARITY.set_axis(index), cutoff=10)
+    assert scenario.features["odd"].tolist() == ODD.tolist()
+
+
+def test_repeated_runs_of_an_instance_do_not_flatter_the_evaluation():
+    rng = np.random.default_rng(0)
+    features, runtimes = pd.DataFrame(rng.random(30)), pd.DataFrame(rng.permuted([[1, 99]] * 30, axis=1))
+    scenario = Scenario.of(features, pd.concat([runtimes] * 20), cutoff=10)
+    assert cross_validate(scenario, 2, method="nearest", schedules=False).gap_closed < 0.6
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (2, 3)])
 def test_tiny_histories_work(shape):
     selector = Selector(10).fit(np.ones((shape[0], 2)), np.full(shape, 2.0) + np.arange(shape[1]))
@@ -109,7 +152,7 @@ def test_tiny_histories_work(shape):
         (lambda table: -table, "negative time"),
         (lambda table: table + 100, "no run succeeded"),
         (lambda table: table.rename(index=str.upper), "share no instance"),
-        (lambda table: table.reset_index(), "holds no numbers"),
+        (lambda table: table.assign(note="text"), "holds no numbers"),
         (lambda table: table[:0], "empty"),
     ],
 )

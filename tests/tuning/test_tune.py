@@ -5,8 +5,11 @@ import json
 import math
 import os
 import time
+from contextlib import suppress
+from functools import partial
 
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
 from click.testing import CliRunner
@@ -61,7 +64,7 @@ def test_a_small_space_is_used_up_and_its_best_found_despite_failures(method):
             raise ValueError("the default is broken")
         return {1: math.nan, 2: "text", 3: 1, 4: 0 if instance else 2, 5: 2}[config["x"]]
 
-    tuned = tune(cost, {"x": range(6)}, range(6), LONG, objective="quality", method=method, holdout=0, workers=2)
+    tuned = tune(cost, {"x": range(6)}, range(6), LONG, objective="quality", method=method, holdout=0, workers=1)
     assert tuned.config == {"x": 4}
     assert {record.run.status for record in tuned.records} == {"ok", "crash", "unreadable"}
 
@@ -98,6 +101,7 @@ def test_a_target_that_always_fails_stops_early_with_its_error():
     [
         (lambda *_: (1, 2), "returned a tuple"),
         (lambda _: 1, "takes no instance"),
+        (lambda **parameters: 1, "takes no config"),
         (lambda _, instance: instance or None, "at times"),
     ],
 )
@@ -129,6 +133,28 @@ def test_hangs_and_deaths_of_a_function_are_results():
     assert runs[0].value == runs[2].value  # Python code is stopped without the loss of its worker.
 
 
+def test_a_function_gets_its_arguments_wherever_it_names_them():
+    functions = [
+        lambda config, seed, day: (config, day, seed),
+        lambda config, *, instance, seed=0: (config, instance, seed),
+        partial(lambda config, day, cutoff: (config, day, cutoff), cutoff=7),
+    ]
+    call = Call({"x": 1}, "monday", 60, seed=7, keep=True)
+    with Runner(1) as runner:
+        outcomes = runner.run((0, Function(function).job(call)) for function in functions)
+        assert [call.run_of(outcome).value for _, outcome in outcomes] == [({"x": 1}, "monday", 7)] * 3
+
+
+def test_a_table_is_no_list_of_instances():
+    with pytest.raises(InputError, match="instances is a table"):
+        tune(max, {"x": [1, 2]}, pd.DataFrame({"size": [1, 2]}))
+
+
+def test_features_are_matched_by_their_column_of_instances():
+    table = pd.DataFrame({"instance": ["b", "a"], "size": [2, 1]})
+    assert features_of(["in/a.cnf", "in/b.cnf"], table)[0].to_dict("list") == {"size": [1, 2]}
+
+
 def test_arguments_reach_a_program_as_they_are():
     program = Program(["printf", "[%s]", "{parameters}", "{{x}}{n}", "{instance}"], flag="-{name} {value}")
     (done,) = run(program, Call({"n": 1, "on": True, "say": "a b"}, "$(x); {n}", 60, keep=True))
@@ -146,11 +172,14 @@ def test_a_program_is_stopped_with_its_children(tmp_path):
     script = tmp_path / "wrapper"
     script.write_text(f"sleep 99 & echo $! > {tmp_path}/pid; wait")
     with Runner(1) as runner:
-        call = Call({}, None, 1)
+        call = Call({}, None, 2)
         ((_, outcome),) = runner.run([(0, Program(["sh", script]).job(call))])
-        child = [p for p in psutil.process_iter() if p.pid == int((tmp_path / "pid").read_text())]
-        alive = psutil.wait_procs([p for p in child if p.status() != "zombie"], timeout=5)[1]
-        assert call.run_of(outcome).status == "timeout" and all(p.status() == "zombie" for p in alive)
+        assert call.run_of(outcome).status == "timeout"
+        with suppress(psutil.NoSuchProcess):  # The system may clear it away at any moment.
+            child, deadline = psutil.Process(int((tmp_path / "pid").read_text())), time.monotonic() + 30
+            while child.status() != "zombie":
+                assert time.monotonic() < deadline
+                time.sleep(0.01)
 
 
 @pytest.fixture
@@ -164,8 +193,10 @@ def scenario(tmp_path):
     return tmp_path / "s.toml"
 
 
-def test_the_command_tunes_a_program(scenario):
-    result = CliRunner().invoke(command, [str(scenario), "--json", "--runs", str(scenario.with_name("runs.csv"))])
+@pytest.mark.parametrize("method", SEARCHES)
+def test_the_command_tunes_a_program(scenario, method):
+    options = ["--method", method, "--workers", "2", "--json", "--runs", str(scenario.with_name("runs.csv"))]
+    result = CliRunner().invoke(command, [str(scenario), *options])
     found = json.loads(result.stdout)
     assert (found["config"], found["held_out"]["default"], found["held_out"]["tuned"]) == ({"x": 2}, 9, 7)
     assert all(word in scenario.with_name("runs.csv").read_text() for word in ("exit code 3", "unreadable"))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import seasoned
+from seasoned.cli.groups import Group
 from seasoned.cli.messages import print_json, progress, say_saved
 from seasoned.cli.options import Duration, Whole, json_option, output_option, seed_option, together
 from seasoned.cli.tune import arguments_of, search_options
@@ -24,14 +25,18 @@ history_options = together(
     click.argument("sources", metavar="(ASLIB_FOLDER | FEATURES RUNTIMES)", nargs=-1, required=True),
     click.option("--cutoff", type=Duration(), help="The time at which the tables' runs were stopped."),
     click.option("--costs", metavar="TABLE", help="The seconds that each instance's features took."),
-    click.option("--quality", type=click.Choice(["min", "max"]), help="The table holds qualities, not times."),
+    click.option(
+        "--quality",
+        type=click.Choice(["min", "max"], case_sensitive=False),
+        help="The table holds qualities, not times.",
+    ),
     click.option("--method", metavar="NAME", default="auto", help="One method, such as pairwise, or a blend."),
     click.option("--schedules/--no-schedules", default=True, help="Divide the time, or pick one algorithm."),
     seed_option("the models"),
 )
 
 
-@click.group()
+@click.group(cls=Group)
 def select() -> None:
     """Learn which algorithm to run on which instance, from an ASlib scenario or from two tables.
 
@@ -100,22 +105,30 @@ def choose(saved: str, features: str, cores: int, as_json: bool) -> None:
             kind = "portfolio" if side_by_side else "schedule"
             print_json({"instance": name, "presolvers": selector.presolvers_, kind: plan})
         else:
-            steps = [*_words(selector.presolvers_), *([" beside ".join(plan)] if side_by_side else _words(plan))]
+            steps = [
+                *_words(selector.presolvers_),
+                *([" beside ".join(map(str, plan))] if side_by_side else _words(plan)),
+            ]
             click.echo(f"{name}: {', then '.join(steps)}")
 
 
 @select.command()
 @selector_argument
-@click.argument("instance", type=click.Path(exists=True))
+@click.argument("instance")
 @click.option("--programs", required=True, metavar="FILE", help="TOML: each algorithm's command, or Hydra's scenario.")
 @click.option("--features", metavar="TABLE", help="A table with the instance's row.  [default: computed from the file]")
 @cores_option
 def run(saved: str, instance: str, programs: str, features: str | None, cores: int) -> None:
     """Run the chosen programs on an instance, and print the output of the one that succeeds."""
     from seasoned.selection.plain import read_features
+    from seasoned.storage import unreadable
     from seasoned.tuning.instances import features_of
     from seasoned.tuning.scenario import read_programs
 
+    try:
+        Path(instance).stat()
+    except OSError as error:
+        raise unreadable(instance, error) from None
     selector = seasoned.Selector.load(saved)
     row = features and features_of([instance], read_features(features, selector.needs_))[0]
     solved = selector.run(str(Path(instance).absolute()), read_programs(programs), row, cores=cores)

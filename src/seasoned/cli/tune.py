@@ -8,15 +8,16 @@ from typing import Any
 import click
 
 import seasoned
-from seasoned.cli.features import check_tables
 from seasoned.cli.messages import print_json, progress, say_saved
-from seasoned.cli.options import Duration, json_option, seed_option, together, workers_option
+from seasoned.cli.options import Duration, check_tables, json_option, seed_option, together, workers_option
 
 search_options = together(
     click.argument("scenario", metavar="SCENARIO.toml"),
     click.option("--budget", type=Duration(), help="Wall time in all.  [default: 10m]"),
     click.option("--cutoff", type=Duration(), help="Wall time of one run.  [default: a tenth of the budget]"),
-    click.option("--method", type=click.Choice(["model", "ils"]), help="The search.  [default: model]"),
+    click.option(
+        "--method", type=click.Choice(["model", "ils"], case_sensitive=False), help="The search.  [default: model]"
+    ),
     workers_option,
     seed_option("the search", default=None),
 )

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from seasoned.errors import InputError
-from seasoned.tuning.text_files import read_text
+from seasoned.storage import read_text
 
 MOST_MEBIBYTES = 1024
 ATTRIBUTE = re.compile(r"""(?im)^[ \t]*@attribute[ \t]+(?:'(.*?)'|"(.*?)"|([^\s{]+))[ \t]*(\S*)""")

@@ -15,8 +15,7 @@ import yaml
 from seasoned.errors import InputError
 from seasoned.selection.arff import read_arff
 from seasoned.selection.scenario import Scenario, Step, by_algorithm
-from seasoned.storage import PathLike
-from seasoned.tuning.text_files import read_text
+from seasoned.storage import PathLike, read_text, unreadable
 
 INSTANCE = "instance_id"
 NOTHING = ("", "~", "null", "?")
@@ -38,6 +37,10 @@ def read_aslib(folder: PathLike) -> Scenario:
     folder = Path(folder)
     if folder.name == "description.txt":
         folder = folder.parent
+    try:
+        folder.stat()
+    except OSError as error:
+        raise unreadable(folder, error) from None
     if not folder.is_dir():
         raise InputError(f"{folder}: this is no folder. Name an ASlib scenario's folder, or two tables.")
     with _blaming(path := folder / "description.txt"):

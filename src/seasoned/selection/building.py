@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from seasoned.arguments import check_whole
 from seasoned.errors import InputError
 from seasoned.runs import Journal, Runner
 from seasoned.selection.evaluation import fit_scenario, replay
@@ -45,17 +46,16 @@ def hydra(
 ) -> Selector:
     """Build a portfolio from one configurable algorithm, by tuning it up to `size` times.
 
-    In each round, a configuration costs on an instance the less of its own cost and the portfolio's so far, so the
+    In each round, a configuration costs on an instance the lower of its own cost and the portfolio's so far, so the
     winner is the one that adds most. The other arguments are `tune`'s.
 
     Returns:
         A selector among the members of the portfolio, which are its `configs_`.
     """
-    deadline, space, listed = time.monotonic(), as_space(space), as_instances(instances)
+    started, space, listed = time.monotonic(), as_space(space), as_instances(instances)
     algorithm = prepared(target, space, listed, budget, objective, maximize, cutoff, method, seed)
-    if not (isinstance(size, int) and size >= 1):
-        raise InputError(f"size is {size!r}. Give a whole number from 1.")
-    deadline, rng = deadline + budget, np.random.default_rng(seed)
+    check_whole(size, "size", 1)
+    deadline, rng = started + budget, np.random.default_rng(seed)
     order = rng.permutation(len(listed)).tolist()
     table, costs = (part if part is None else part.iloc[order] for part in features_of(listed, features))
     algorithm.entries = [algorithm.entries[place] for place in order]

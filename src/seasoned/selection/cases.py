@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Protocol, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from seasoned import tables
 from seasoned.errors import InputError
-from seasoned.selection.scenario import Scenario
+from seasoned.selection.scenario import FAILURES, Scenario
 from seasoned.storage import checked_array
 
 Floats = NDArray[np.float64]
@@ -21,6 +23,7 @@ Indices = NDArray[np.intp]
 QUANTILES = np.linspace(0, 1, 129)
 MISSING = -0.25
 MOST_CATEGORIES = 20
+WHOLE = re.compile(r"^(-?\d+)\.0$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +45,7 @@ class Encoding:
             if pd.api.types.is_numeric_dtype(column):
                 columns.append((str(name), None))
             else:
-                counts = column.dropna().astype(str).value_counts()[:MOST_CATEGORIES]
+                counts = pd.Series(map(_label, column)).value_counts()[:MOST_CATEGORIES]
                 columns += [(str(name), value) for value in counts.index[counts > 1]]
         raw = pd.DataFrame(_raw(columns, records(features)))
         raw = raw.loc[:, raw.nunique(dropna=False) > 1]
@@ -72,9 +75,11 @@ def _raw(columns: Sequence[tuple[str, str | None]], rows: Sequence[Mapping[str, 
     def number(row: Mapping[str, Any], name: str, category: str | None) -> float:
         try:
             value = row[name]
-            if value is None or value is pd.NA or value != value:
+            if _is_missing(value):
                 return np.nan
-            return float(value) if category is None else str(value) == category
+            if category is None:
+                return _read(value) if isinstance(value, str) else float(value)
+            return np.nan if (label := _label(value)) is None else label == _label(category)
         except KeyError:
             raise InputError(f"The feature {name} is not given. Give it, as NaN if it is unknown.") from None
         except (TypeError, ValueError):
@@ -82,6 +87,24 @@ def _raw(columns: Sequence[tuple[str, str | None]], rows: Sequence[Mapping[str, 
 
     raw = np.array([[number(row, *column) for column in columns] for row in rows], float)
     return np.clip(raw, -1e300, 1e300).reshape(len(rows), len(columns))
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or value is pd.NA or value != value
+
+
+def _label(value: Any) -> str | None:
+    """A category, however it is spelt. In a row that also has fractions, pandas turns the category 7 into 7.0."""
+    return None if _is_missing(value) else WHOLE.sub(r"\1", str(value).strip().casefold()) or None
+
+
+@lru_cache(4096)
+def _read(text: str) -> float:
+    """A number that is given as text, such as 1,5, true or n/a, read as those of the past instances were."""
+    try:
+        return float(text)
+    except ValueError:
+        return float(tables.read_table(pd.DataFrame([text]), missing=FAILURES).to_numpy()[0, 0])
 
 
 @dataclass(frozen=True, eq=False)

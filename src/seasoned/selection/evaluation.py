@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seasoned.errors import InputError, check_whole
+from seasoned.arguments import check_whole
+from seasoned.errors import InputError
 from seasoned.selection.cases import Floats
 from seasoned.selection.scenario import Scenario
 from seasoned.selection.schedules import finish
@@ -72,10 +73,12 @@ def cross_validate(scenario: Scenario, folds: int | None = None, **settings: Any
         parts = scenario.folds.fillna(0).to_numpy()
     else:
         seed, count = Selector(**settings).seed, 10 if folds is None else check_whole(folds, "folds", 2)
-        parts = np.random.default_rng(seed).permutation(len(costs)) % min(count, len(costs))
-    if len(names := np.unique(parts)) < 2:
-        raise InputError("Cross-validation needs instances in two folds at least. Give more instances, or `folds`.")
-    own = np.empty(len(costs))
+        # Repeated runs of an instance share a fold, or it would be judged on what it has seen.
+        places, instances = scenario.runtimes.index.factorize(use_na_sentinel=False)
+        parts = (np.random.default_rng(seed).permutation(len(instances)) % count)[places]
+    if len(np.unique(parts[scenario.runtimes.notna().to_numpy().any(axis=1)])) < 2:
+        raise InputError("Cross-validation needs solved instances in two folds at least. Give more instances or folds.")
+    own, names = np.empty(len(costs)), np.unique(parts)
     for done, part in enumerate(names):
         logger.info("Fold %d of %d.", done + 1, len(names), extra={"progress": (done, len(names))})
         own[parts == part] = replay(

@@ -14,7 +14,8 @@ import pandas as pd
 
 from seasoned import tables
 from seasoned.errors import InputError
-from seasoned.tuning.instances import rows_named
+from seasoned.tuning.instances import by_name, instance_column, rows_named, without_bookkeeping
+from seasoned.tuning.qualities import check_maximize
 
 logger = logging.getLogger("seasoned")
 
@@ -73,14 +74,29 @@ class Scenario:
         """Check the tables, and match their rows by the index. The arguments are those of `Selector` and its `fit`."""
         check_objective(cutoff, maximize)
         index = next((table.index for table in (runtimes, features) if isinstance(table, pd.DataFrame)), None)
-        runtimes = _numbers(_frame(runtimes, "runtimes", index), "runtimes", signed=cutoff is None)
+        runtimes = _frame(runtimes, "runtimes", index)
+        rows, key = runtimes.index, instance_column(runtimes)
+        if key is not None and _numbered(rows) and runtimes[key].dtype.kind != "f":
+            runtimes = without_bookkeeping(runtimes.set_index(key))
+        runtimes = _numbers(runtimes, "runtimes", signed=cutoff is None)
         runtimes = runtimes.where(runtimes.abs() < (cutoff or math.inf))
         if not runtimes.notna().to_numpy().any():
-            raise InputError(f"runtimes: no run succeeded, with the cutoff at {cutoff}. Give both in the same unit.")
-        features = _matched(_frame(features, "features", runtimes.index), runtimes, "features")
+            remedy = f"Give the times and the cutoff of {cutoff} in one unit" if cutoff else "Give finite qualities"
+            raise InputError(f"runtimes: no run succeeded, so there is nothing to learn from. {remedy}.")
+
+        def matched(table: Any, name: str) -> pd.DataFrame:
+            """By the names of instances if both tables have them, and else by the index that `runtimes` came with."""
+            table, labels = _frame(table, name, rows), runtimes.index
+            if (keyed := by_name(table, labels)) is not None and _numbered(table.index) and not _numbered(labels):
+                table = keyed
+            elif _numbered(table.index):
+                labels = rows
+            return _matched(table, labels, name).set_axis(runtimes.index)
+
+        features = matched(features, "features")
         if feature_cost is None or isinstance(feature_cost, Real):
             feature_cost = np.full(len(runtimes), feature_cost or 0.0)
-        costs = _numbers(_matched(_frame(feature_cost, COSTS, runtimes.index), runtimes, COSTS), COSTS)
+        costs = _numbers(matched(feature_cost, COSTS), COSTS)
         costs = costs.fillna(0.0).clip(upper=cutoff)
         if steps and not (isinstance(steps, Mapping) and all(isinstance(step, Step) for step in steps.values())):
             raise InputError("steps has to be a mapping from each step's name to a Step. Give that, or leave it out.")
@@ -122,7 +138,8 @@ class Scenario:
 
 def check_objective(cutoff: float | None, maximize: bool) -> None:
     if cutoff is not None and not (isinstance(cutoff, Real) and 0 < cutoff < math.inf):
-        raise InputError(f"cutoff is {cutoff!r}. Give the seconds at which runs were stopped, or None for qualities.")
+        raise InputError(f"cutoff is {cutoff!r}. Give the seconds at which runs were stopped, or none for qualities.")
+    check_maximize(maximize)
     if cutoff is not None and maximize:
         raise InputError("Run times are minimized. Leave out the cutoff to maximize a quality.")
 
@@ -151,7 +168,9 @@ def _frame(table: Any, name: str, index: pd.Index | None) -> pd.DataFrame:
 
 def _numbers(table: pd.DataFrame, name: str, *, signed: bool = False) -> pd.DataFrame:
     if len(text := table.select_dtypes(exclude="number").columns):
-        raise InputError(f"{name}: the column {text[0]} holds no numbers. Drop it, or make it the index.")
+        raise InputError(
+            f"{name}: the column {text[0]} holds no numbers. Drop it, or head it `instance` if it names them."
+        )
     table = table.apply(lambda column: column.dt.total_seconds() if column.dtype.kind == "m" else column).astype(float)
     if not signed and len(places := np.argwhere(table.to_numpy() < 0)):
         row, column = table.index[places[0, 0]], table.columns[places[0, 1]]
@@ -159,23 +178,28 @@ def _numbers(table: pd.DataFrame, name: str, *, signed: bool = False) -> pd.Data
     return table
 
 
-def _matched(table: pd.DataFrame, runtimes: pd.DataFrame, name: str) -> pd.DataFrame:
-    if table.index.equals(runtimes.index):
+def _numbered(index: pd.Index) -> bool:
+    """Whether it may hold no more than the numbers that pandas gives to rows."""
+    return index.name is None and index.dtype.kind == "i"
+
+
+def _matched(table: pd.DataFrame, instances: pd.Index, name: str) -> pd.DataFrame:
+    if table.index.equals(instances):
         return table
-    if not table.index.isin(runtimes.index).any():
-        if (named := rows_named(table, runtimes.index)) is not None:
-            return named.set_axis(runtimes.index)
+    if not table.index.isin(instances).any():
+        if (named := rows_named(table, instances)) is not None:
+            return named
         raise InputError(
-            f"{name} and runtimes share no instance: one has {table.index[0]!r}, the other {runtimes.index[0]!r}. "
+            f"{name} and runtimes share no instance: one has {table.index[0]!r}, the other {instances[0]!r}. "
             "Name the instances alike in both."
         )
     if table.index.has_duplicates:
         raise InputError(f"{name}: the instance {table.index[table.index.duplicated()][0]} has two rows. Keep one.")
-    if len(absent := runtimes.index.difference(table.index)):
+    if len(absent := instances.difference(table.index)):
         logger.warning(
             "%s has no row for %d instances, such as %s. They count as missing.", name, len(absent), absent[0]
         )
-    return table.reindex(runtimes.index)
+    return table.reindex(instances)
 
 
 def _steps_by_prefix(features: Collection[str], steps: Sequence[str]) -> dict[str, Step]:

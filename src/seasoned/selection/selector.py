@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from seasoned import storage
-from seasoned.errors import InputError, check_whole
+from seasoned.arguments import check_whole
+from seasoned.errors import InputError
 from seasoned.predictors import TreeEnsemble
 from seasoned.selection import forests, neighbours, validation
 from seasoned.selection.cases import Cases, Encoding, Floats, Indices, Method, Opinion, complements, records, shares
@@ -57,7 +58,7 @@ class Selector:
         steps_: The feature steps that pay for themselves.
         needs_: The features that a choice needs.
         backup_: The favourite when no feature is known.
-        weights_: Each method's say.
+        weights_: Each method's weight in the blend.
         configs_: Of a selector from `hydra`, the configuration that each algorithm's name stands for.
     """
 
@@ -86,7 +87,9 @@ class Selector:
         steps: Mapping[str, Step] | None = None,
         presolved: pd.DataFrame | None = None,
     ) -> Self:
-        """Learn from tables with a row for each instance, matched by their index. Returns this selector.
+        """Learn from tables with a row for each instance, matched by their index or a column `instance`.
+
+        Returns this selector.
 
         Args:
             features: A column for each feature. Values may be missing, or text.
@@ -136,7 +139,8 @@ class Selector:
         return self.schedule_all([features], None if spent is None else np.array([spent]))[0]
 
     def schedule_all(self, table: Any, spent: Floats | None = None) -> list[Schedule]:
-        """A schedule for each row of a table."""
+        """A schedule for each row of a table. `spent` has the seconds that each row's features took."""
+        spent = None if spent is None else np.asarray(spent, float)
         return [
             schedule
             for start, rows in self._pieces(table)
@@ -171,7 +175,7 @@ class Selector:
         `features` is the instance's, or a function that computes them. Without them, they are read from its file.
         """
         self._check_fitted()
-        return run(self, instance, programs, features, cores)
+        return run(self, instance, programs, features, check_whole(cores, "cores", 1))
 
     def save(self, path: storage.PathLike) -> None:
         """Write the selector to a file that `seasoned.load` opens. It holds no commands."""

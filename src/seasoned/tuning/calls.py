@@ -9,8 +9,9 @@ import sys
 import time
 import traceback
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from types import FrameType
 from typing import Any, Literal, Protocol
 
@@ -72,16 +73,16 @@ class Function:
         instances: bool = True,
     ) -> None:
         parameters = inspect.signature(function if not inspect.isbuiltin(function) else lambda *_: None).parameters
-        self._named = [name for name in ("seed", "cutoff") if name in parameters]
-        others = [each for each in parameters.values() if each.name not in self._named]
-        others = others if instances else others[:1] + [each for each in others[1:] if each.default is each.empty]
-        room = sum(
-            2 if each.kind == each.VAR_POSITIONAL else each.kind <= each.POSITIONAL_OR_KEYWORD for each in others
-        )
-        self._arguments, self.seeded = arguments[:room], "seed" in self._named
-        self._name = getattr(function, "__qualname__", type(function).__name__)
-        if instances and "instance" not in self._arguments:
-            raise InputError(f"{self._name} takes no instance. Give it the arguments ({', '.join(arguments)}).")
+        bound = function.keywords if isinstance(function, partial) else {}
+        self._named = [name for name in ("seed", "cutoff") if name in parameters and name not in bound]
+        others = [each for each in parameters.values() if each.name not in (*self._named, *bound)]
+        if not instances:
+            others[1:] = [each for each in others[1:] if each.default is each.empty]
+        # For each argument that it has room for, its keyword, or None if it goes by position.
+        self._keywords = dict(zip(arguments, _keywords(others, list(parameters), arguments), strict=False))
+        self._name, self.seeded = getattr(function, "__qualname__", type(function).__name__), "seed" in self._named
+        if absent := [name for name in arguments if name not in self._keywords and (instances or name != "instance")]:
+            raise InputError(f"{self._name} takes no {absent[0]}. Give it the arguments ({', '.join(arguments)}).")
         self._key, self._function = uuid.uuid4().hex, _parcel(function)
 
     def __repr__(self) -> str:
@@ -90,9 +91,24 @@ class Function:
     def job(self, call: Call) -> Job:
         # A function that stops itself must not do so just short of the cap, and pass for finished.
         told = {"seed": call.seed, "cutoff": 1.05 * call.cap + 0.005 if call.timed else call.cap}
-        given = [getattr(call, name) for name in self._arguments], {name: told[name] for name in self._named}
+        placed = [getattr(call, name) for name, keyword in self._keywords.items() if not keyword]
+        named = {keyword: getattr(call, name) for name, keyword in self._keywords.items() if keyword}
+        given = placed, named | {name: told[name] for name in self._named}
         message = self._key, self._function, _parcel(given), replace(call, config=None, instance=None)
         return Job(_run, message, 2 * call.last_moment + START_UP)
+
+
+def _keywords(
+    parameters: Sequence[inspect.Parameter], order: Sequence[str], arguments: Sequence[str]
+) -> Iterator[str | None]:
+    """A parameter that comes after `seed` or `cutoff` cannot be reached by position."""
+    for place, each in enumerate(parameters):
+        if each.kind == each.VAR_POSITIONAL:
+            yield from [None] * len(arguments)
+        elif each.kind <= each.POSITIONAL_OR_KEYWORD:
+            yield None if order[place] == each.name else each.name
+        elif each.kind == each.KEYWORD_ONLY and each.name in arguments[place : place + 1]:
+            yield each.name
 
 
 def _parcel(thing: Any) -> Parcel:

@@ -12,7 +12,7 @@ import numpy as np
 
 from seasoned import tables
 from seasoned.errors import InputError
-from seasoned.storage import PathLike
+from seasoned.storage import PathLike, files_below
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,20 +27,19 @@ def as_instances(instances: Any) -> list[Any]:
     if isinstance(instances, str | os.PathLike):
         whole = Path(instances).absolute()
         matches = [whole] if whole.exists() else map(Path, glob.glob(str(whole), recursive=True))  # noqa: PTH207
-        paths = [path for match in matches for path in (_below(match) if match.is_dir() else [match])]
+        paths = [path for match in matches for path in (files_below(match) if match.is_dir() else [match])]
         if not (files := sorted({str(path) for path in paths if path.is_file()})):
             raise InputError(f"{instances}: no instance files are there. Check the path.")
         return files
     if instances is None:
         return [None]
+    if hasattr(instances, "columns"):  # It would yield their names.
+        raise InputError(
+            'instances is a table. Give [table] for one instance, or table.to_dict("records") for its rows.'
+        )
     if not isinstance(instances, Iterable) or not (listed := list(instances)):
         raise InputError(f"instances is {instances!r}. Give a list or a folder of them, or None if there are none.")
     return listed
-
-
-def _below(folder: Path) -> list[Path]:
-    """Without hidden files and folders, such as `.git`."""
-    return [path for path in folder.rglob("*") if not any(part[0] == "." for part in path.relative_to(folder).parts)]
 
 
 def read_by_instance(path: PathLike, missing: Collection[str] = ()) -> pd.DataFrame:
@@ -49,14 +48,30 @@ def read_by_instance(path: PathLike, missing: Collection[str] = ()) -> pd.DataFr
     names = {tables.folded(cell): cell for cell in grid.cells[:20].ravel()}
     as_text = [names[name] for name in INSTANCE_COLUMNS[:4] if name in names][:1]
     table = tables.read_table(grid, text=as_text, missing=missing)
-    columns = {tables.folded(name): name for name in table}
-    key = next((columns[name] for name in INSTANCE_COLUMNS if name in columns), table.columns[0])
+    key = instance_column(table) or table.columns[0]
     if table[key].dtype.kind == "f":
         raise InputError(f"{path}: no column names the instances. Add one, headed `instance`.")
     if table[key].isna().any():
         raise InputError(f"{path}: row {table[key].isna().idxmax()} names no instance. Name it, or remove the row.")
-    bookkeeping = {columns[name] for name in BOOKKEEPING if name in columns}
-    return table.drop(columns=list({key} | bookkeeping)).set_axis(table[key].astype(str).rename("instance"))
+    return without_bookkeeping(table.drop(columns=key)).set_axis(table[key].astype(str).rename("instance"))
+
+
+def instance_column(table: pd.DataFrame) -> Any:
+    """The column that is named like one of instances, or None."""
+    columns = {tables.folded(name): name for name in table}
+    return next((columns[name] for name in INSTANCE_COLUMNS if name in columns), None)
+
+
+def without_bookkeeping(table: pd.DataFrame) -> pd.DataFrame:
+    return table.drop(columns=[name for name in table if tables.folded(name) in BOOKKEEPING])
+
+
+def by_name(table: pd.DataFrame, names: Iterable[Any]) -> pd.DataFrame | None:
+    """Indexed by its column of instances, if it has one that holds some of these names, and none twice."""
+    key = instance_column(table)
+    if key is None or table[key].duplicated().any() or not {*map(_stem, table[key])} & {*map(_stem, names)}:
+        return None
+    return table.set_index(key)
 
 
 def features_of(instances: Sequence[Any], features: Any) -> tuple[pd.DataFrame, pd.DataFrame | None]:
@@ -75,6 +90,8 @@ def features_of(instances: Sequence[Any], features: Any) -> tuple[pd.DataFrame, 
     if not isinstance(features, Iterable | os.PathLike):
         raise InputError(f'features is {features!r}. Give a row for each instance, the path of a table, or "auto".')
     table = read_by_instance(features) if isinstance(features, str | os.PathLike) else pd.DataFrame(features)
+    if (keyed := by_name(table, instances)) is not None and (named := rows_named(keyed, instances)) is not None:
+        return named.reset_index(drop=True), None
     in_order = isinstance(table.index, pd.RangeIndex) and len(table) == len(instances)
     if in_order and not isinstance(features, pd.DataFrame):  # An array's row numbers name no instances.
         return table, None

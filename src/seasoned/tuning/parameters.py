@@ -61,8 +61,12 @@ def cause(error: Exception) -> str:
     return " ".join(text.split())[:200].rstrip(".")
 
 
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
 def _number(name: str, spec: Mapping[str, Any]) -> Any:
-    ends = tuple(spec["range"])
+    ends = tuple(map(_plain, spec["range"]))
     whole = all(isinstance(end, Integral) for end in ends)
     largest = LARGEST_INTEGER if whole else LARGEST_REAL
     if len(ends) != 2 or not all(isinstance(end, Real) for end in ends) or not -largest <= ends[0] < ends[1] <= largest:
@@ -79,7 +83,7 @@ def _number(name: str, spec: Mapping[str, Any]) -> Any:
 def _choice(name: str, spec: Mapping[str, Any]) -> Any:
     if len(spec["choices"]) > MOST_CHOICES:
         raise ValueError(f"it has more choices than the limit of {MOST_CHOICES:,}. Give it a range")
-    choices = [choice.item() if isinstance(choice, np.generic) else choice for choice in spec["choices"]]
+    choices = list(map(_plain, spec["choices"]))
     plain = all(isinstance(choice, str | Real | None) and choice == choice for choice in choices)
     if not (choices and plain) or isinstance(spec["choices"], str | Mapping):
         raise ValueError("its choices have to be a list of numbers and words")

@@ -12,7 +12,7 @@ from typing import Any
 import ConfigSpace as cs
 
 from seasoned.errors import InputError
-from seasoned.storage import PathLike
+from seasoned.storage import PathLike, read_text
 from seasoned.tuning.parameters import (
     MISTAKES,
     Parameters,
@@ -23,7 +23,6 @@ from seasoned.tuning.parameters import (
     joined,
     parameter,
 )
-from seasoned.tuning.text_files import read_text
 
 DECLARATION = re.compile(
     r"(?P<name>[^\s\[{]+) ?(?P<kind>real|integer|categorical|ordinal)? ?"

@@ -6,10 +6,16 @@ import math
 
 import numpy as np
 
+from seasoned.errors import InputError
 from seasoned.tuning.racing import Config, Measurement, Race, Results, Rules, Trial
 
 FAILURE = 10  # A failure is behind the worst quality by so many times the range of all.
 MOST_TIES = 5
+
+
+def check_maximize(maximize: object) -> None:
+    if maximize not in (True, False):
+        raise InputError(f"maximize is {maximize!r}. Give true or false, without quotes.")
 
 
 class Qualities(Results):

@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from seasoned.errors import InputError
-from seasoned.storage import PathLike
+from seasoned.storage import PathLike, read_text
 from seasoned.tuning.instances import as_instances
 from seasoned.tuning.programs import Program
-from seasoned.tuning.text_files import read_text
 
 PROGRAM_KEYS = ("command", "flag", "ok", "result")
 SETTINGS = ("budget", "objective", "maximize", "cutoff", "method", "holdout", "trials", "workers", "seed")

@@ -49,6 +49,8 @@ def started_tuner(
     if not working:
         first = next((run for _, run in tried if run.status != "timeout"), tried[0][1])
         remedy = "Raise the cutoff and the budget" if first.status == "timeout" else "Make it run with its defaults"
+        if first.error.startswith("TypeError"):
+            remedy += ". A function is called as function(config, instance), with all parameters in the dict config"
         raise InputError(f"The target failed in all of {len(tried)} runs: {first.error}. {remedy}.")
     quality = bool(algorithm.quality)
     tuner = Tuner(space, algorithm, runner, cutoff=algorithm.cutoff, shift=SHIFT, quality=quality, **settings)

@@ -20,7 +20,7 @@ def as_space(space: Any) -> cs.ConfigurationSpace:
     if isinstance(space, str | os.PathLike):
         return read_pcs(space)
     if not isinstance(space, Mapping) or not space:
-        raise InputError("The space has no parameters. Give a mapping from names to values, or a .pcs file.")
+        raise InputError(f"The space is {space!r:.60}. Give a mapping from names to values, or a .pcs file.")
     return space if isinstance(space, cs.ConfigurationSpace) else _from_mapping(dict(space))
 
 
@@ -32,6 +32,7 @@ def defaults_of(space: cs.ConfigurationSpace) -> dict[str, Any]:
 def _from_mapping(specs: dict[str, Any]) -> cs.ConfigurationSpace:
     forbidden, parameters, conditions, place = specs.pop("forbidden", ()), {}, [], "forbidden"
     try:
+        forbidden = [forbidden] if isinstance(forbidden, Mapping) else forbidden
         check_count(len(specs), len(forbidden))
         for place in specs:
             specs[place] = _spelt_out(specs[place])

@@ -16,12 +16,14 @@ from typing import Any
 
 import numpy as np
 
-from seasoned.errors import InputError, check_whole
+from seasoned.arguments import check_seconds, check_whole
+from seasoned.errors import InputError
 from seasoned.runs import Journal, Runner
 from seasoned.storage import PathLike
 from seasoned.tuning.algorithm import Algorithm
 from seasoned.tuning.instances import as_instances, components, features_of
 from seasoned.tuning.programs import Program, as_runnable
+from seasoned.tuning.qualities import check_maximize
 from seasoned.tuning.racing import Config, Results, Trial
 from seasoned.tuning.searching import SEARCHES, started_tuner
 from seasoned.tuning.spaces import as_space, defaults_of
@@ -32,6 +34,7 @@ logger = logging.getLogger("seasoned")
 
 TRAINING_RUNS, HELD_OUT_RUNS = 24, 10  # Few instances are repeated up to so many, where a second run can differ.
 MOST_FOR_CHECKING = 0.25  # Of the budget.
+LONGEST = 1e8  # Seconds. A run's timers are set to a multiple of its cutoff.
 
 
 def tune(
@@ -128,11 +131,9 @@ def prepared(
     seed: int,
 ) -> Algorithm:
     """The target on each of the instances, once the settings are checked."""
-    for name, seconds in {"budget": budget, "cutoff": budget if cutoff is None else cutoff}.items():
-        if not (isinstance(seconds, Real) and 0 < seconds < 1e8):
-            raise InputError(f"{name} is {seconds!r}. Give a positive number of seconds.")
-    if maximize not in (True, False):
-        raise InputError(f"maximize is {maximize!r}. Give true or false, without quotes.")
+    budget = check_seconds(budget, "budget", LONGEST)
+    cutoff = budget / 10 if cutoff is None else check_seconds(cutoff, "cutoff", LONGEST)
+    check_maximize(maximize)
     if objective not in (None, "runtime", "quality") or (maximize and objective == "runtime"):
         raise InputError(f'objective is {objective!r}. Give "quality", or "runtime", which cannot be maximized.')
     if method not in tuple(SEARCHES):
@@ -143,7 +144,7 @@ def prepared(
     if quality is None and isinstance(runnable, Program):
         quality = runnable.reads_a_number
     entries = [(instance, seed + place + 1) for place, instance in enumerate(instances)]
-    return Algorithm(runnable, entries, float(cutoff or budget / 10), quality, maximize)
+    return Algorithm(runnable, entries, cutoff, quality, maximize)
 
 
 @contextmanager

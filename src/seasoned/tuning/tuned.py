@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
+from seasoned.phrases import counted
 from seasoned.tuning.algorithm import Algorithm, Record
 from seasoned.tuning.racing import Config, Results, Trial
 
@@ -45,11 +46,11 @@ class Comparison:
             for entry in entries
             if all(results.answers(Trial(config, entry, results.cutoff)) for config in (default, tuned))
         ]
-        counted = [pair for pair in both if not (algorithm.quality and any(run.failed for run in pair))]
-        if not counted:
+        usable = [pair for pair in both if not (algorithm.quality and any(run.failed for run in pair))]
+        if not usable:
             return None
-        losses = np.array([[results.loss(run) for run in pair] for pair in counted])
-        ahead, count = losses[:, 0] - losses[:, 1], len(counted)
+        losses = np.array([[results.loss(run) for run in pair] for pair in usable])
+        ahead, count = losses[:, 0] - losses[:, 1], len(usable)
         gain = float if algorithm.quality else math.exp
         margin = stdtrit(count - 1, 0.975) * ahead.std() / math.sqrt(count - 1) if count > 1 else None
         before, after = (results.cost_at(loss) * (-1 if algorithm.maximize else 1) for loss in losses.mean(0).tolist())
@@ -98,8 +99,7 @@ class Tuned:
         unit, times = (" s", "x") if self.objective == "runtime" else ("", "")
         interval = " (95%: {:.3g} to {:.3g})".format(*result.interval) if result.interval else ""
         failed = "; the default failed in {}, the tuned in {}".format(*result.failures) if any(result.failures) else ""
-        runs = "1 run" if result.runs == 1 else f"{result.runs} runs"
         return (
             f"{result.default:.4g}{unit} by default, {result.tuned:.4g}{unit} tuned, "
-            f"a gain of {result.gain:.3g}{times}{interval} in {runs}{failed}."
+            f"a gain of {result.gain:.3g}{times}{interval} in {counted(result.runs, 'run')}{failed}."
         )
