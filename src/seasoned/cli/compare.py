@@ -9,11 +9,12 @@ import click
 import seasoned
 from seasoned.cli.messages import print_json, progress
 from seasoned.cli.options import json_option, limit_options, paths_argument, workers_option
+from seasoned.cli.solve import PLAYBOOK_HELP
 
 
 @click.command()
 @paths_argument
-@click.option("--playbook", required=True, metavar="FILE", help="From `seasoned learn`.")
+@click.option("--playbook", required=True, metavar="FILE", help=PLAYBOOK_HELP)
 @json_option("default solver")
 @workers_option
 @limit_options

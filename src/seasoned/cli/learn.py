@@ -34,20 +34,16 @@ def learn(paths: tuple[str, ...], output: str, budget: float, update: bool, **op
       seasoned learn past/ -o daily.playbook --cluster tcp://10.0.0.5:8786
     """
     from seasoned.reports.words import summary
-    from seasoned.storage import check_replaceable
 
-    check_replaceable(output)
     journal = Path(f"{output}.journal")
     previous = seasoned.Playbook.load(output) if update and Path(output).exists() else None
     try:
         with progress("Learning", seconds=budget):
-            playbook = seasoned.learn(paths, budget, journal=journal, update=previous, **options)
+            playbook = seasoned.learn(paths, budget, journal=journal, update=previous, output=output, **options)
     except KeyboardInterrupt:
         raise click.ClickException(f"Interrupted. The same command goes on from {journal}.") from None
     if playbook is previous:
         click.echo(f"Kept {output}: no new plan clearly beat it on recent models.")
     else:
-        playbook.save(output)
         click.echo("\n".join(summary(playbook)))
         say_saved(output)
-    journal.unlink(missing_ok=True)

@@ -17,10 +17,12 @@ from seasoned.cli.options import json_option, limit_options, output_option, path
 if TYPE_CHECKING:
     from seasoned.problem import Result
 
+PLAYBOOK_HELP = "From `seasoned learn`. Its limits apply unless others are given."
+
 
 @click.command()
 @paths_argument
-@click.option("--playbook", metavar="FILE", help="From `seasoned learn`. Its limits apply unless others are given.")
+@click.option("--playbook", metavar="FILE", help=PLAYBOOK_HELP)
 @output_option("Write the solution, as .sol, .json or .csv.")
 @json_option("model, with its values")
 @click.option("--start", metavar="FILE", help="Your own solution to start from, whole or in part.")

@@ -52,6 +52,7 @@ class Attempt:
     reformulation: Any = None
     lazy_callback: bool = False  # Whether held rows are added inside the solver's search, where it can do that.
     team: list[Attempt] = field(default_factory=list, repr=False)  # Those that race on this problem, a thread each.
+    decided: threading.Event = field(default_factory=threading.Event, repr=False)  # Set once its race has ended.
     lp: LpSolution | None = None  # The optimum of the linear relaxation, once `relax` has found it.
     _relaxed: bool = field(init=False, default=False)
     _whole_clock: Clock = field(init=False)
@@ -84,8 +85,9 @@ class Attempt:
             self.clock = whole
 
     def note(self, text: str) -> None:
-        self.notes.append(text)
-        logger.warning("%s: %s", self.problem.name, text)
+        if not self.decided.is_set():  # Otherwise the user has another lane's answer.
+            self.notes.append(text)
+            logger.warning("%s: %s", self.problem.name, text)
 
     def tell(self, text: str) -> None:
         """Add a line to the solver's log."""
@@ -111,7 +113,7 @@ class Attempt:
         """Offer a point, or else the best one with the same integers."""
         if self.offer(point):
             return True
-        if self.problem.integer.all() or self.problem.blocks:
+        if self.problem.integer.all() or self.problem.blocks or self.decided.is_set():
             return False
         fixed = self.held.problem.with_fixed(self.problem.integer, snapped(self.problem, point))
         # At the time limit, this point may be all that there is to show for it.
@@ -162,7 +164,7 @@ class Attempt:
     def relax(self) -> LpSolution | None:
         """Solve the linear relaxation, unless that has been done. It releases the held rows that it needs."""
         if not self._relaxed:
-            self._take(self._relaxation(self.problem, self.basis).solve(self.clock))
+            self._take(None if self.clock.stopped else self._relaxation(self.problem, self.basis).solve(self.clock))
         return self.lp
 
     def strengthen(self, cut: Callable[[Relaxation, LpSolution], LpSolution | None]) -> None:

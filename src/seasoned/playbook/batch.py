@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import logging
 import math
 from collections.abc import Iterable, Iterator
@@ -10,11 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 from seasoned.errors import SeasonedError, SolverError
 from seasoned.modellers.sources import Source, find_sources, name_of
-from seasoned.playbook import recording
 from seasoned.playbook.playbook import Playbook, as_playbook, solve
 from seasoned.problem import Result
 from seasoned.solvers import Limits
-from seasoned.storage import PathLike
+from seasoned.storage import PathLike, make_folder
 
 if TYPE_CHECKING:
     from seasoned.runs import Runner
@@ -33,11 +33,14 @@ def solve_many(
 
     It takes the options of `solve`. Ctrl-C gives the best solutions of the solves under way, and starts no more.
     """
+    inspect.signature(solve).bind(
+        models, playbook, **options
+    )  # A misspelt option is one error, not one for each model.
     playbook = None if playbook is None else as_playbook(playbook)
     given = [options.get(name) for name in ("gap", "time_limit", "threads", "seed")]
     threads, sources = (playbook.limits if playbook else Limits()).updated(*given).threads, find_sources(models)
     if options.get("record") is not None:
-        recording.prepare_folder(options["record"])
+        make_folder(options["record"])
     return _solved(sources, playbook, workers, threads, options)  # Apart, so that bad arguments are refused at once.
 
 

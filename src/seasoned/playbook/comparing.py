@@ -36,24 +36,25 @@ def compare(
     playbook = as_playbook(playbook)
     playbook = replace(playbook, limits=playbook.limits.updated(gap, time_limit, threads, seed))
     sources, timeout = find_sources(models), 2 * (playbook.limits.time_limit or LONGEST) + 60
-    found: dict[int, tuple[float, dict[str, Run]]] = {}
+    found: dict[int, dict[str, Run]] = {}
     with Runner(workers, threads=playbook.limits.threads) as runner:
         contests = ((place, Job(jobs.contest, (one, playbook), 3 * timeout)) for place, one in enumerate(sources))
         for place, outcome in runner.run(contests):
-            if outcome.status == "done":
-                found[place] = outcome.value
-                counts = len(found), len(sources)
-                logger.info("Compared %d of %d models", *counts, extra={"progress": counts})
-            else:
-                logger.warning("Skipped %s", outcome.about(name_of(sources[place])))
+            name = name_of(sources[place])
+            if outcome.status != "done":
+                logger.warning("Skipped %s", outcome.about(name))
+                continue
+            sign, runs, notes = outcome.value
+            if any(runs["playbook"].contradicts(run, sign) for run in runs.values()):
+                raise SolverError(f"{name}: the answers disagree: {runs}. The model may be badly scaled.")
+            for note in notes:
+                logger.warning("%s: %s", name, note)
+            found[place] = runs
+            counts = len(found), len(sources)
+            logger.info("Compared %d of %d models", *counts, extra={"progress": counts})
     if not found:
         raise InputError("None of the models could be compared. Give MPS or LP files.")
-    names, rows = [name_of(sources[place]) for place in sorted(found)], [found[place][1] for place in sorted(found)]
-    for place, (sign, runs) in found.items():
-        if any(runs["playbook"].contradicts(run, sign) for run in runs.values()):
-            raise SolverError(
-                f"{name_of(sources[place])}: the answers disagree: {runs}. The model may be badly scaled."
-            )
+    names, rows = [name_of(sources[place]) for place in sorted(found)], [found[place] for place in sorted(found)]
     solvers = [solver for solver in rows[0] if solver != "playbook" and all(solver in row for row in rows)]
     ours = [row["playbook"] for row in rows]
     comparisons = [Comparison(names, solver, [row[solver] for row in rows], ours) for solver in solvers]

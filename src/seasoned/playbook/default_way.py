@@ -72,7 +72,8 @@ def _resolved(attempt: Attempt, request: Request) -> Answer:
             return Answer("infeasible")
         if answer.x is None or not attempt.offer_repaired(answer.x):
             return Answer("stopped" if answer.status == "stopped" else "failed")
-    attempt.relax()
+    if not attempt.relax() and attempt.clock.stopped:
+        return Answer("stopped")
     if all(prices.value is None for prices in attempt.prices):  # Otherwise the solver has lost its way.
         attempt.conclude_unbounded()
     return Answer("failed")

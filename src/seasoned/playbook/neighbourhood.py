@@ -106,7 +106,7 @@ def search_locally(attempt: Attempt, values: Floats, patience: int, seed: int) -
     # A quick first solution settles most columns, and the long search then runs on the few that are left.
     for flips in (patience // 8, patience):
         problem = attempt.problem
-        if attempt.x is not None:
+        if attempt.x is not None and not attempt.over:
             problem = problem.with_fixed(attempt.settled_columns(), attempt.x)
         if not attempt.over:
             found = improve(problem, values, attempt.objective, attempt.bound, flips, seed, attempt.clock)

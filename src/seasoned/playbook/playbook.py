@@ -78,12 +78,13 @@ class Playbook:
         return min(self.families, key=lambda one: (not one.likeness.covers(own), one.likeness.distance(own)))
 
     def plan_for(self, attempt: Attempt) -> Plan | None:
-        """The plan of this one family, or None where the default way is the safer bet."""
-        difference = self.likeness.difference(attempt.problem)
-        if difference is None and not get_solver(self.plan.solver).takes(attempt.problem):
+        """The plan of the nearest family, or None, with a note, where the default way is the safer bet."""
+        family = self.family_of(attempt.problem)
+        difference = family.likeness.difference(attempt.problem)
+        if difference is None and not get_solver(family.plan.solver).takes(attempt.problem):
             difference = "the playbook's solver cannot take it as written"
         if difference is None:
-            return self.plan
+            return family.plan
         attempt.note(f"unlike the playbook's history ({difference}), so it is solved the default way.")
         return None
 
@@ -134,7 +135,7 @@ def solve(
     playbook = None if playbook is None else as_playbook(playbook)
     limits = (playbook.limits if playbook else Limits()).updated(gap, time_limit, threads, seed)
     if record is not None:
-        recording.prepare_folder(record)
+        storage.make_folder(record)
     started = time.monotonic()
     problem, reading = (link := opened(source)).problem, time.monotonic() - started
     if family := playbook and playbook.family_of(problem):
@@ -166,4 +167,10 @@ def _as_start(attempt: Attempt, start: Start | None) -> Floats | None:
         return None
     if isinstance(start, str | os.PathLike):
         return start_vector(attempt, read_solution(start), os.fspath(start))
-    return start_vector(attempt, start.values if isinstance(start, Result) else start, "the start")
+    values = start.values if isinstance(start, Result) else start
+    if not hasattr(values, "keys"):
+        raise InputError(
+            f"The start, of type {type(start).__name__}, names no columns. "
+            "Give a solution file, a Result, or a dict of values by name."
+        )
+    return start_vector(attempt, dict(values), "the start")

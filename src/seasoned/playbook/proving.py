@@ -16,6 +16,7 @@ from seasoned.problem.check import first_violation
 from seasoned.problem.held_rows import HeldRows
 from seasoned.solvers import Answer, Request, Settings, get_solver
 from seasoned.solvers.protocol import Solve
+from seasoned.solvers.scaling import column_units, in_column_units
 
 LARGE_TERM = 1e5
 MOST_ROUNDS = 8  # Of solve, check and add. After that, holding rows back has plainly failed.
@@ -108,7 +109,28 @@ def ask(name: str, request: Request, solve: Solve | None = None) -> Answer:
     if not problem.num_columns:
         x = np.zeros(0)
         return Answer("infeasible") if first_violation(problem, x) else Answer("optimal", x, problem.offset)
+    if request.clock.stopped:
+        return Answer("stopped")
     try:
-        return (solve or get_solver(name).solve)(request)
+        return _in_good_units(solve or get_solver(name).solve, request)
     except SolverError:
         return Answer("failed")
+
+
+def _in_good_units(solve: Solve, request: Request) -> Answer:
+    units, report, better = column_units(request.problem), request.on_solution, request.better
+    if (units == 1).all():
+        return solve(request)
+
+    def theirs(x: Floats | None) -> Floats | None:
+        return None if x is None else x / units
+
+    request = replace(
+        request,
+        problem=in_column_units(request.problem, units),
+        start=theirs(request.start),
+        on_solution=(lambda x: report(x * units)) if report else None,
+        better=(lambda: theirs(better())) if better else None,
+    )
+    answer = solve(request)
+    return answer if answer.x is None else replace(answer, x=answer.x * units)

@@ -18,6 +18,7 @@ from seasoned.playbook.neighbourhood import search_locally
 from seasoned.playbook.plan import Plan
 from seasoned.playbook.tactics import RoundedStart, Start
 from seasoned.solvers import default_solvers, get_solver
+from seasoned.solvers.protocol import settle
 
 LANE = "seasoned lane"
 MOST_LANES = 4  # The last one gets the threads that are left.
@@ -34,25 +35,23 @@ def race(attempt: Attempt, plan: Plan | None) -> None:
         threads = limits.threads - number if number == MOST_LANES - 1 else 1
         own = replace(limits, threads=threads, seed=(limits.seed + number) % 2**31)
         clock = attempt.clock.until(decided.is_set)
-        team.append(Attempt(attempt.problem, own, clock, attempt.log and not number, team=team))
+        team.append(Attempt(attempt.problem, own, clock, attempt.log and not number, team=team, decided=decided))
     attempt.team, usual = team, plan or Plan({"solver": default_solvers(attempt.problem)[0]})
 
-    def run(lane: Attempt, work: Callable[[Attempt], None], future: Future[Attempt]) -> None:
-        try:
-            if not decided.wait(0 if lane is team[1] or limits.time_limit else HEAD_START):
-                lane.catch_up()
-                work(lane)
-            future.set_result(lane)
-        except BaseException as error:
-            future.set_exception(error)
+    def run(lane: Attempt, work: Callable[[Attempt], None]) -> Attempt:
+        if not decided.wait(0 if lane is team[1] or limits.time_limit else HEAD_START):
+            lane.catch_up()
+            work(lane)
+        return lane
 
     works: list[Callable[[Attempt], None]] = [plan.finish if plan else solve_by_default]
     works += [partial(_improve_and_prove, usual, min(count - 2, 1))]
     works += [partial(_prove_otherwise, usual, number) for number in (0, 2)][: count - 2]
     futures = [Future[Attempt]() for _ in works]
     try:
-        for arguments in zip(team[1:], works, futures, strict=True):
-            threading.Thread(target=run, args=arguments, name=LANE, daemon=False).start()
+        for lane, work, future in zip(team[1:], works, futures, strict=True):
+            # No daemon, since Python must not shut down around a solver that still calls back.
+            threading.Thread(target=settle, args=(future, partial(run, lane, work)), name=LANE, daemon=False).start()
         _await_verdict(attempt, futures)
     finally:
         decided.set()
@@ -62,8 +61,11 @@ def race(attempt: Attempt, plan: Plan | None) -> None:
 
 
 def stragglers() -> list[threading.Thread]:
-    """Lanes that have lost a race. A solver may take seconds to notice, and the answer does not wait for that."""
-    return [thread for thread in threading.enumerate() if thread.name == LANE]
+    """Lanes that have lost a race. A solver may take seconds to notice, and the answer does not wait for that.
+
+    A lane outlives every thread that it starts, so once these have been joined, nothing of the race is running.
+    """
+    return [thread for thread in threading.enumerate() if thread.name == LANE and thread.is_alive()]
 
 
 def _await_verdict(attempt: Attempt, futures: list[Future[Attempt]]) -> None:
@@ -112,6 +114,8 @@ def _prove_otherwise(plan: Plan, number: int, lane: Attempt) -> None:
 
     Number 0 is the best that the first lane does not run, 1 is the other, and 2 is one that can use many threads.
     """
+    if lane.over:
+        return
     names = sorted(default_solvers(lane.problem), key=lambda name: name != plan.rival.solver)
     names = sorted(names, key=lambda name: plan.is_default and name == plan.solver)
     if number >= len(names) and get_solver("cpsat").takes(lane.problem):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import secrets
 import time
@@ -22,16 +21,6 @@ from seasoned.problem.files.words import MAX_WORD
 from seasoned.storage import PathLike
 
 ENDINGS = (".json.gz", ".sol", ".sol.gz", ".json", ".csv")
-
-
-def prepare_folder(folder: PathLike) -> None:
-    """Refuse a place that cannot take a record, before a long solve instead of after it."""
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be made a folder ({error.strerror}). Record elsewhere.") from None
-    if not os.access(folder, os.W_OK | os.X_OK):
-        raise InputError(f"{folder}: cannot be written. Record elsewhere.")
 
 
 def keep(problem: Problem, result: Result, folder: PathLike) -> None:

@@ -12,11 +12,11 @@ from typing import Any, Self
 import pyscipopt
 
 from seasoned import search, storage
+from seasoned.arguments import check_seconds
 from seasoned.errors import InputError
 from seasoned.problem import Problem
 from seasoned.search import running, saving
 from seasoned.solvers import Clock, Limits, Request, Settings, scip
-from seasoned.solvers.protocol import check_budget
 
 logger = logging.getLogger("seasoned")
 
@@ -68,7 +68,7 @@ class Trained(Policy):
         """
         from seasoned.modellers.sources import as_problem, find_sources, name_of
 
-        check_budget(budget)
+        check_seconds(budget, "budget")
         try:  # Before the budget is spent.
             inspect.signature(cls.fit).bind([], seed, **options)
             scip.apply_settings(pyscipopt.Model(), settings or {})

@@ -62,14 +62,13 @@ def solve(request: Request) -> Answer:
 
 def load(problem: Problem, options: Settings, *, integer: bool, log: bool = False) -> Any:
     """The linear part of a problem, loaded in one call."""
-    highs, entries = highspy.Highs(), problem.matrix.values
-    tiny = ((entries <= USUAL_SMALLEST_ENTRY) & (entries >= -USUAL_SMALLEST_ENTRY)).any()
+    highs = highspy.Highs()
     fixed: Settings = {
         "output_flag": log,
         "log_to_console": False,
         "large_matrix_value": LARGEST_ENTRY,
         # HiGHS also uses this as the epsilon of its search, so it is lowered only where entries would be dropped.
-        "small_matrix_value": SMALLEST_ENTRY if tiny else USUAL_SMALLEST_ENTRY,
+        "small_matrix_value": SMALLEST_ENTRY if _has_tiny_entries(problem) else USUAL_SMALLEST_ENTRY,
     }
     for name, value in {**fixed, **options}.items():
         if highs.setOptionValue(name, value) != highspy.HighsStatus.kOk:
@@ -87,6 +86,19 @@ def load(problem: Problem, options: Settings, *, integer: bool, log: bool = Fals
     if status == highspy.HighsStatus.kError:
         raise SolverError(f"{problem.name}: HiGHS could not load the model.")
     return highs
+
+
+def _has_tiny_entries(problem: Problem) -> bool:
+    """Whether HiGHS would drop an entry: as given, or after scaling its row's largest continuous one to 1."""
+    matrix, sizes = problem.matrix, np.abs(problem.matrix.values)
+
+    def dropped_beside(largest: Floats) -> Floats:
+        return USUAL_SMALLEST_ENTRY * np.maximum(2 * largest, 1)  # It scales by a power of two.
+
+    if sizes.min(initial=np.inf) > dropped_beside(sizes.max(initial=0)):  # Most models, at little cost.
+        return False
+    largest = matrix.per_row(sizes * ~problem.integer[matrix.columns], np.maximum)
+    return bool((sizes <= dropped_beside(largest)[matrix.rows]).any())
 
 
 def run(highs: Any, clock: Clock, on_solution: Callable[[Floats], object] | None = None) -> Any:

@@ -6,14 +6,15 @@ import math
 import threading
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future, wait
 from dataclasses import dataclass, field, replace
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Literal, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from seasoned.arguments import check_seconds, check_whole
 from seasoned.errors import InputError
 from seasoned.problem import Floats, Mask, Problem
 from seasoned.solvers.scaling import cost_sizes
@@ -36,12 +37,10 @@ class Limits:
     def __post_init__(self) -> None:
         if not (isinstance(self.gap, Real) and 0 <= self.gap < 1):
             raise InputError(f"gap is {self.gap!r}. Give a share from 0 to below 1, such as 0.01 for 1%.")
-        if self.time_limit is not None and not (isinstance(self.time_limit, Real) and 0 < self.time_limit < 1e12):
-            raise InputError(f"time limit is {self.time_limit!r}. Give a positive number of seconds, or leave it out.")
-        if not (isinstance(self.threads, Integral) and 1 <= self.threads <= 1024):
-            raise InputError(f"threads is {self.threads!r}. Give a whole number from 1 to 1024.")
-        if not (isinstance(self.seed, Integral) and 0 <= self.seed < 2**31):
-            raise InputError(f"seed is {self.seed!r}. Give a whole number from 0 to {2**31 - 1}.")
+        if self.time_limit is not None:
+            check_seconds(self.time_limit, "time limit", 1e12)
+        check_whole(self.threads, "threads", 1, 1024)
+        check_whole(self.seed, "seed", 0, 2**31 - 1)
 
     def updated(self, gap: float | None, time_limit: float | None, threads: int | None, seed: int | None) -> Limits:
         """These limits, but for those given. An infinite time limit lifts the one there is."""
@@ -51,11 +50,6 @@ class Limits:
         if time_limit == math.inf:
             changes["time_limit"] = None
         return replace(self, **changes)
-
-
-def check_budget(budget: float) -> None:
-    if not (isinstance(budget, Real) and 0 < budget < 1e9):
-        raise InputError(f"budget is {budget!r}. Give a positive number of seconds.")
 
 
 @dataclass(frozen=True)
@@ -87,36 +81,44 @@ class Clock:
     def watch(self, work: Callable[[], T], stop: Callable[[], object], threads: Executor | None = None) -> T:
         """Run compiled `work` on a thread, since Python sees Ctrl-C only while it waits, and `stop` it when due.
 
-        The thread is a fresh one, unless `threads` are given.
+        The thread is a fresh one, unless `threads` are given. Leaving before the work has ended would free a solver
+        under its feet. So what an alarm or a signal handler raises, such as `SystemExit`, first stops the work.
         """
-        done = threading.Event()
-        results: list[T] = []
-        errors: list[BaseException] = []
-
-        def run() -> None:
+        outcome, errors = Future[T](), list[BaseException]()
+        thread = threading.Thread(target=settle, args=(outcome, work), daemon=True)
+        launched = False
+        while not outcome.done():
             try:
-                results.append(work())
-            except BaseException as error:
-                errors.append(error)
-            done.set()
-
-        if threads:
-            threads.submit(run)
-        else:
-            threading.Thread(target=run, daemon=True).start()
-        while not done.is_set():  # Leaving early would free the solver under its feet.
-            try:
-                while not done.wait(0.02):
-                    if self.stopped:
+                if not launched:
+                    launched = True
+                    if threads:
+                        threads.submit(settle, outcome, work)
+                    else:
+                        thread.start()
+                while wait([outcome], 0.02).not_done:
+                    if errors or self.stopped:
                         stop()
-            except KeyboardInterrupt:
-                self.interrupt.set()
-            except Exception as error:  # From an alarm.
-                errors.append(error)
-                stop()
+            except BaseException as error:
+                if outcome.cancel():  # The work has not begun, and now never will.
+                    raise
+                if isinstance(error, KeyboardInterrupt):
+                    self.interrupt.set()
+                elif not errors:
+                    errors.append(error)
+        if not threads:
+            thread.join()
         if errors:
             raise errors[0]
-        return results[0]
+        return outcome.result()
+
+
+def settle(outcome: Future[T], work: Callable[[], T]) -> None:
+    """Give a future the result or the error of some work, unless it has been cancelled."""
+    if outcome.set_running_or_notify_cancel():
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
 
 
 @dataclass(frozen=True)

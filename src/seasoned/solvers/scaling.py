@@ -11,7 +11,7 @@ from seasoned.problem import Floats, Problem
 from seasoned.problem.blocks import QuadraticObjective
 
 SMALLEST_COST, LARGEST_COST, LARGEST_OFFSET = 2.0**-6, 2.0**14, 2.0**50
-LARGE_ENTRY = 1e4
+LARGE_ENTRY, FAINT_COLUMN, NOISE = 1e4, 1e-4, 1e-12
 
 
 def objective_unit(problem: Problem) -> float:
@@ -39,6 +39,30 @@ def in_unit(problem: Problem, unit: float) -> Problem:
         for block in problem.blocks
     )
     return replace(problem, cost=problem.cost / unit, offset=problem.offset / unit, blocks=blocks)
+
+
+def column_units(problem: Problem) -> Floats:
+    """What a solver should count each column in. It is 1, but for a continuous column whose entries are all tiny.
+
+    That is a column of dollars among rows of millions. Solvers take its reduced cost for zero, and prove wrong optima.
+    """
+    units, costs = np.ones(problem.num_columns), np.abs(problem.cost)
+    # No unit may make a cost huge, or shrink a column's range to a tolerance.
+    least = np.maximum(costs / LARGEST_COST, 1 / np.maximum(problem.upper - problem.lower, 1))
+    if not problem.blocks and (least[~problem.integer] < FAINT_COLUMN).any():
+        entries = problem.matrix.per_column(np.abs(problem.matrix.values))
+        sizes = np.maximum(np.where(entries > 0, entries, costs), least)
+        faint = ~problem.integer & (sizes > NOISE) & (sizes < FAINT_COLUMN)
+        units[faint] = 2.0 ** -np.round(np.log2(sizes[faint]))
+    return units
+
+
+def in_column_units(problem: Problem, units: Floats) -> Problem:
+    """The same problem, for `x / units`."""
+    matrix = replace(problem.matrix, values=problem.matrix.values * units[problem.matrix.columns])
+    return replace(
+        problem, cost=problem.cost * units, lower=problem.lower / units, upper=problem.upper / units, matrix=matrix
+    )
 
 
 def cost_sizes(problem: Problem) -> Floats:

@@ -129,16 +129,17 @@ def _run(model: Any, native: Native, request: Request, unit: float) -> Answer:
         with suppress(Exception):  # It refuses between two stages, and is asked again.
             model.interruptSolve()
 
+    def optimize() -> None:
+        try:
+            model.optimizeNogil()
+        except Exception as error:  # PySCIPOpt raises nothing narrower.
+            raise (native.errors[0] if native.errors else SolverError(f"{request.problem.name}: {error}")) from None
+
     clock = request.clock
     if request.better and not request.problem.blocks:  # Blocks bring helper columns, which a shared point lacks.
         clock = clock.until(Sharing(model, native, request.better).poll)
     model.setParam("limits/time", min(clock.remaining, 1e20))
-    try:
-        clock.watch(model.optimizeNogil, stop, _reused_threads(os.getpid()) if request.problem.blocks else None)
-    except Exception as error:  # PySCIPOpt raises nothing narrower.
-        if native.errors:
-            raise native.errors[0] from None
-        raise SolverError(f"{request.problem.name}: {error}") from None
+    clock.watch(optimize, stop, _reused_threads(os.getpid()) if request.problem.blocks else None)
     status = model.getStatus()
     if status == "infeasible":
         return Answer("infeasible")

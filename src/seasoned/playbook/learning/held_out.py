@@ -88,8 +88,8 @@ class HeldOut:
         jobs = (
             (one, self._arena.solve_job(one, default, CLEAR_LEAD * run.seconds))
             for one, run in runs.items()
-            if run.finished and measured[one].capped
-            if measured[one].seconds < FAR_BEHIND * run.seconds < self._workshop.left
+            if run.finished and measured[one].capped and measured[one].seconds < FAR_BEHIND * run.seconds
+            if max(measured[one].seconds, run.seconds) < self._workshop.left
         )
         return {one: run for one, done in self._workshop.runner.run(jobs) if (run := self._arena.run_of(one, done))}
 

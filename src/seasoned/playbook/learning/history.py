@@ -11,6 +11,7 @@ import numpy as np
 
 from seasoned.errors import InputError
 from seasoned.modellers.sources import Source, name_of
+from seasoned.phrases import counted
 from seasoned.playbook.learning import jobs
 from seasoned.playbook.learning.workshop import Workshop
 from seasoned.playbook.recording import solution_beside
@@ -67,8 +68,9 @@ def read_sample(sources: list[Source], wanted: Sequence[int], workshop: Workshop
     sample = [read[place] for place in places]
     if len(sample) < FEWEST:
         cause = f" {workshop.notes[0]}" if workshop.notes else ""
-        remedy = "Give five or more" if workshop.left else "Give a larger budget"
-        raise InputError(f"Only {len(sample)} different models could be read, which is too few. {remedy}.{cause}")
+        usable = counted(len(sample), "usable model")
+        remedy = "Give five or more that differ" if workshop.left else "Give a larger budget"
+        raise InputError(f"The history has {usable}, and learning needs at least {FEWEST}. {remedy}.{cause}")
     runner.journal["sample"] = [_stamp(sources[order[place]]) for place in places]
     workshop.resume()
     # The first reads of a worker include its imports.

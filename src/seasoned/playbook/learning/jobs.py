@@ -116,12 +116,7 @@ def solve(problem: Problem, plan: Plan, limits: Limits, cap: float, reading: flo
     run = Run(time.monotonic() - started, attempt.status, attempt.objective, attempt.bound, capped)
     for lane in stragglers():  # They must not slow down the next run.
         lane.join()
-    return {
-        "run": asdict(run),
-        "x": attempt.x,
-        "first_solution": min(first_solution, default=None),
-        "notes": attempt.notes,
-    }
+    return {"run": asdict(run), "x": attempt.x, "first_solution": min(first_solution, default=None)}
 
 
 def start(problem: Problem, plan: Plan, limits: Limits, cap: float) -> tuple[Run, float | None]:
@@ -130,18 +125,17 @@ def start(problem: Problem, plan: Plan, limits: Limits, cap: float) -> tuple[Run
     started = time.monotonic()
     attempt = Attempt(problem, limits, Clock().within(cap))
     plan.prepare(attempt)
-    return Run(
-        time.monotonic() - started, attempt.status, attempt.objective, capped=attempt.clock.stopped
-    ), attempt.bound
+    run = Run(time.monotonic() - started, attempt.status, attempt.objective, capped=attempt.clock.stopped)
+    return run, attempt.bound
 
 
-def contest(source: Source, playbook: Playbook) -> tuple[float, dict[str, Run]]:
-    """One model's sign, and its runs under the playbook and each default solver."""
+def contest(source: Source, playbook: Playbook) -> tuple[float, dict[str, Run], list[str]]:
+    """One model's sign, its runs under the playbook and each default solver, and why no plan applies, if none does."""
     problem, _, reading = read(source)
     plans = {name: Plan({"solver": name}) for name in default_solvers(problem)}
-    planned = playbook.family_of(problem).plan_for(Attempt(problem, playbook.limits, Clock()))
-    plans["playbook"] = planned or next(iter(plans.values()))
+    attempt = Attempt(problem, playbook.limits, Clock())
+    plans["playbook"] = playbook.plan_for(attempt) or next(iter(plans.values()))
     runs = {
         name: Run(**solve(problem, plan, playbook.limits, math.inf, reading)["run"]) for name, plan in plans.items()
     }
-    return problem.sign, runs
+    return problem.sign, runs, attempt.notes

@@ -9,13 +9,14 @@ from importlib.metadata import version
 
 import numpy as np
 
-from seasoned.playbook.evidence import Comparison, Evidence
+from seasoned.playbook.evidence import Evidence
 from seasoned.playbook.learning import fitting, jobs, space
 from seasoned.playbook.learning.arena import FOLDS, Arena
 from seasoned.playbook.learning.contest import ABLATION_CAP, ABLATION_RUNS, FEWEST_ABLATIONS, Contest
 from seasoned.playbook.learning.held_out import CLEAR_LEAD, HeldOut
 from seasoned.playbook.learning.history import Instance
 from seasoned.playbook.learning.prospects import COSTLY, PROSPECTS, remedies
+from seasoned.playbook.learning.verdict import is_clear_win
 from seasoned.playbook.learning.workshop import Workshop, logger
 from seasoned.playbook.likeness import Likeness
 from seasoned.playbook.neighbourhood import STARTS, is_stepwise
@@ -35,7 +36,6 @@ START_RACE, OBSERVING = 0.2, 0.3  # Of what is left by then.
 SOLVES_FOR_LABELS, SOLVES_IN_RACE, FEWEST_SOLVES = 30, 8, 4
 LEAST_OBSERVATION, MOST_OBSERVED = 0.7, 8  # Seconds on one model, and models.
 LEAST_INTEGERS = 0.1  # As a share of the columns. With fewer, a local search mostly moves the others.
-CLEAR_SPEEDUP, LARGE_SPEEDUP = 1.1, 1.5
 
 
 @dataclass(frozen=True)
@@ -232,23 +232,3 @@ class Learning:
         useless = set(self._unfitted()) - {*STARTS, *COSTLY}
         barred = [name for name in TACTICS if name not in self._names or name in useless]
         return {"solver": solvers, **dict.fromkeys(STARTS, searches), **{name: ["off"] for name in barred}}
-
-
-def is_clear_win(comparison: Comparison | None) -> bool:
-    if comparison is None or all(run.capped for run in comparison.playbook):
-        return False
-    if all(run.capped for run in comparison.default) and all(
-        run.finished and not run.capped for run in comparison.playbook
-    ):
-        return True  # Only the plan has been seen to finish.
-    # A default run that was stopped before the plan's ended does not show which is faster, so it counts as a tie.
-    pairs = zip(comparison.default, comparison.playbook, strict=True)
-    default = [replace(run, seconds=max(run.seconds, own.seconds)) if run.capped else run for run, own in pairs]
-    comparison = replace(comparison, default=default)
-    if comparison.timed_out and len(comparison.ratios) > 1 and min(comparison.ratios) > 1:
-        return True  # Gaps at a limit vary far less than times, and move less.
-    if np.log(comparison.ratios).mean() < math.log(CLEAR_SPEEDUP):  # These are shifted, so milliseconds do not count.
-        return False
-    # With a few instances the interval is wide, and one trivial model would outvote a large gain on the others.
-    sure = min(comparison.ratios) > 1.02 or (comparison.interval or (0, 0))[0] > 0.95
-    return sure or comparison.speedup >= LARGE_SPEEDUP

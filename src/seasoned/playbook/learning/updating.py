@@ -10,7 +10,8 @@ from seasoned.modellers.sources import Source
 from seasoned.playbook.evidence import Comparison, shifted_mean
 from seasoned.playbook.learning.families import families_of, learn_each, split
 from seasoned.playbook.learning.history import Instance, read_sample
-from seasoned.playbook.learning.stages import Learning, Task, is_clear_win
+from seasoned.playbook.learning.stages import Learning, Task
+from seasoned.playbook.learning.verdict import is_clear_win
 from seasoned.playbook.learning.workshop import Workshop, logger
 from seasoned.playbook.likeness import Likeness
 from seasoned.playbook.plan import OPTIONS, Plan

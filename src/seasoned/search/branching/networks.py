@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from seasoned import neural
+from seasoned.arguments import check_seconds
 from seasoned.errors import InputError, need_extra
 from seasoned.neural.ops import Array, library, like, softmax
 from seasoned.search.branching import convolution
@@ -23,7 +24,6 @@ from seasoned.search.policy import Trained
 from seasoned.search.running import Run
 from seasoned.search.scoring import Perceptron, compiled
 from seasoned.solvers import Request
-from seasoned.solvers.protocol import check_budget
 
 SHARPNESS = 2.0  # The expert's choice is a softmax of its scores, since it often has no clear favourite.
 MOST_EDGES = 10**6  # In a batch of several graphs. Training holds about a kilobyte for each.
@@ -46,7 +46,7 @@ class _Network(Trained):
 
     @classmethod
     def train(cls, models: Any, budget: float = 60.0, **options: Any) -> Self:
-        check_budget(budget)
+        check_seconds(budget, "budget")
         need_extra("torch", "neural")  # Before any time is spent on collecting.
         options.setdefault("seconds", budget * 0.45)
         return super().train(models, budget * 0.6, **options)

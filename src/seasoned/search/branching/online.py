@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from pyscipopt import SCIP_EVENTTYPE
 
+from seasoned.arguments import check_whole
 from seasoned.errors import InputError
 from seasoned.problem import Floats
 from seasoned.search.branching.features import NUM_FEATURES, describe, pseudocost_scores
@@ -18,13 +19,9 @@ from seasoned.search.native import Function, kernel
 from seasoned.search.policy import Policy
 from seasoned.search.running import Run, guarded
 
+MOST = 10**6  # Of any count among the options.
+
 _cutoff = Function("SCIPgetCutoffbound", "p", "d")
-
-
-def _check_counts(policy: Policy, *names: str) -> None:
-    for name in names:
-        if not (isinstance(value := getattr(policy, name), Integral) and 1 <= int(value) <= 10**6):
-            raise InputError(f"{name} is {value!r}. Give a whole number from 1 to 1,000,000.")
 
 
 @dataclass(frozen=True)
@@ -40,7 +37,8 @@ class EarlyRankingBranching(Policy):
     tolerance: float = 0.2
 
     def __post_init__(self) -> None:
-        _check_counts(self, "nodes", "candidates")
+        check_whole(self.nodes, "nodes", 1, MOST)
+        check_whole(self.candidates, "candidates", 1, MOST)
         if not (isinstance(self.tolerance, Real) and 0 <= self.tolerance < 1):
             raise InputError(f"tolerance is {self.tolerance!r}. Give a share from 0 to below 1.")
 
@@ -100,7 +98,8 @@ class OnlineBranching(Policy):
     perpetual: bool = False
 
     def __post_init__(self) -> None:
-        _check_counts(self, "reliability", "lookahead")
+        check_whole(self.reliability, "reliability", 1, MOST)
+        check_whole(self.lookahead, "lookahead", 1, MOST)
 
     def attach(self, model: Any, run: Run) -> None:
         rule = _Online(self)
