@@ -222,6 +222,19 @@ def test_tiny_costs_do_not_make_a_poor_start_optimal(foreign):
     assert playbook.solve(problem, start={"x0": 1, "x1": 0, "x2": 0}).objective == pytest.approx(1e-6)
 
 
+@pytest.mark.parametrize("seed", [0, 8, 22, 78])
+@pytest.mark.parametrize(("solver", "threads"), [("highs", 1), ("scip", 1), ("scip", 2)])
+def test_the_units_of_continuous_columns_do_not_change_the_optimum(seed, solver, threads):
+    rng, units = np.random.default_rng(seed), np.array([1e-7, 1e3, 1, 1])
+    matrix, sides, cost = rng.integers(-4, 9, (3, 4)), rng.integers(2, 12, 3), -rng.integers(1, 9, 4)
+    plain, odd = (
+        problem_of(cost * unit, matrix * unit, row_upper=sides, upper=5 / unit, integer=[False, False, True, True])
+        for unit in (1, units)
+    )
+    result = forced.playbook({"solver": solver}, {}).solve(odd, threads=threads)
+    assert_solved(odd, result, *brute_force(plain))
+
+
 def test_an_unbounded_quadratic_objective_is_unbounded(tmp_path):
     (tmp_path / "bowl.lp").write_text("Minimize\n x + [ - 2 x ^ 2 ] / 2\nSubject To\n x + y >= 1\nEnd\n")
     assert seasoned.solve(tmp_path / "bowl.lp").status == "unbounded"

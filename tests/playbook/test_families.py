@@ -3,12 +3,15 @@
 import forced
 import pytest
 from click.testing import CliRunner
+from pacing import AT_ONCE, pace
 
 import seasoned
 from seasoned.cli import main
 from seasoned.families import Auctions, FacilityLocation, SetCover
+from seasoned.playbook.attempt import Attempt
 from seasoned.playbook.learning.families import families_of
 from seasoned.playbook.learning.history import Instance
+from seasoned.solvers import Clock, Limits
 
 COVERS = [SetCover(rows=40, columns=80).instance(index) for index in range(7)]
 AUCTIONS = [Auctions(items=20, bids=60).instance(index) for index in range(6)]
@@ -31,6 +34,7 @@ def test_each_model_gets_the_plan_of_its_family(tmp_path):
     seasoned.Playbook.of(families).save(path := tmp_path / "mixed")
     results = [seasoned.solve(problem, path) for problem in (COVERS[0], AUCTIONS[0], ODD)]
     assert [(one.solver, len(one.notes)) for one in results] == [("SCIP", 0), ("CP-SAT", 0), ("HiGHS", 1)]
+    assert seasoned.load(path).plan_for(Attempt(AUCTIONS[0], Limits(), Clock())).solver == "cpsat"
     told = CliRunner().invoke(main, ["explain", str(path)]).stdout
     assert told.index("Family 1 of 2: about 40 rows") < told.index("Family 2 of 2") < told.index("CP-SAT")
     CliRunner().invoke(main, ["explain", str(path), "--html", "--options", str(tmp_path / "tuned.set")])
@@ -38,10 +42,11 @@ def test_each_model_gets_the_plan_of_its_family(tmp_path):
     assert "CP-SAT settings" in (tmp_path / "tuned.2.set").read_text()
 
 
-def test_learning_makes_a_plan_for_each_family_and_an_update_keeps_those_that_it_does_not_see():
-    playbook = seasoned.learn([*AUCTIONS, *COVERS], budget=14, tactics=())
+def test_learning_makes_a_plan_for_each_family_and_an_update_keeps_those_that_it_does_not_see(monkeypatch):
+    pace(monkeypatch, AT_ONCE)
+    playbook = seasoned.learn([*AUCTIONS, *COVERS], budget=300, tactics=())
     assert [one.evidence.used for one in playbook.families] == [7, 6]
     assert playbook.family_of(AUCTIONS[0]) is playbook.others[0]
-    updated = seasoned.learn([*COVERS, *AUCTIONS[:3]], budget=7, tactics=(), update=playbook, seed=1)
+    updated = seasoned.learn([*COVERS, *AUCTIONS[:3]], budget=300, tactics=(), update=playbook, seed=1)
     assert updated.family_of(AUCTIONS[0]).plan is playbook.others[0].plan
     assert updated.solve(COVERS[0]).objective == pytest.approx(seasoned.solve(COVERS[0]).objective)

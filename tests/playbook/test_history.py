@@ -2,16 +2,16 @@
 
 import errno
 import os
-import shutil
 from dataclasses import replace
 
 import forced
 import numpy as np
 import pytest
+from pacing import AT_ONCE, covers, pace
 from witnesses import is_feasible, problem_of
 
 import seasoned
-from seasoned.families import Auctions, SetCover
+from seasoned.families import Auctions
 from seasoned.playbook.learning.arena import Arena
 from seasoned.playbook.learning.contest import Contest
 from seasoned.playbook.recording import solution_beside
@@ -57,9 +57,9 @@ def test_a_full_disk_costs_the_record_and_not_the_answer(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
-def test_learn_checks_the_solutions_beside_the_models_and_labels_only_the_rest(history, tmp_path, monkeypatch):
-    shutil.copytree(history, tmp_path, dirs_exist_ok=True)
-    for number, path in enumerate(sorted(tmp_path.iterdir())):
+def test_learn_checks_the_solutions_beside_the_models_and_labels_only_the_rest(tmp_path, monkeypatch):
+    for number, problem in enumerate(covers(8)):
+        seasoned.write_model(problem, path := tmp_path / f"day{number}.mps")
         result = seasoned.solve(path, gap=0.2)
         result = replace(result, x=np.zeros_like(result.x)) if number == 0 else result
         seasoned.write_solution(result, path.with_suffix([".sol", ".json", ".csv", ".sol.gz"][number % 4]))
@@ -73,34 +73,41 @@ def test_learn_checks_the_solutions_beside_the_models_and_labels_only_the_rest(h
         labelled[:] = [contest._arena.instances[place] for place in labelled]
 
     monkeypatch.setattr(Contest, "label", spying_label)
-    playbook = seasoned.learn(tmp_path, budget=15, tactics=["nearest_start"])
+    pace(monkeypatch, 0.4)
+    playbook = seasoned.learn(tmp_path, budget=30, tactics="nearest_start")
     assert ["day0.sol: not a solution" in note for note in playbook.evidence.notes if "Skipped" in note] == [True]
     assert len(given) >= 5
     assert all(is_feasible(one.problem, one.given) for one in given)
     assert not set(given) & set(labelled)
 
 
-def test_an_update_follows_a_shift_and_forgets_the_old_family(history):
+def test_an_update_follows_a_shift_and_forgets_the_old_family(history, monkeypatch):
+    pace(monkeypatch, AT_ONCE)
     old = forced.playbook(LEAN_SCIP, {}, like=[seasoned.read_model(history / "day0.mps")])
     auctions = [Auctions(items=20, bids=60).instance(index) for index in range(6)]
-    new = seasoned.learn([history, *auctions], budget=8, update=old, tactics=())
+    new = seasoned.learn([history, *auctions], budget=300, update=old, tactics=())
     assert new.evidence.used == 6
     assert not new.solve(Auctions(items=20, bids=60).instance(7)).notes
 
 
-def test_retries_and_a_few_odd_models_do_not_unseat_a_playbook():
+def test_retries_and_a_few_odd_models_do_not_unseat_a_playbook(monkeypatch):
+    pace(monkeypatch, AT_ONCE)
     usual = [problem_of(np.arange(20) + n, np.ones((1, 20)), row_lower=1) for n in range(1, 9)]
     odd = [problem_of([1, 2 + n], [[1, 1]], row_lower=1) for n in range(3)]
     playbook = forced.playbook({}, {}, like=usual)
-    assert seasoned.learn([*usual, *odd], budget=10, update=playbook, tactics=()) is playbook
-    assert seasoned.learn([*usual, *usual[-1:] * 30], budget=10, update=playbook, tactics=()) is playbook
+    assert seasoned.learn([*usual, *odd], budget=300, update=playbook, tactics=()) is playbook
+    assert seasoned.learn([*usual, *usual[-1:] * 30], budget=300, update=playbook, tactics=()) is playbook
 
 
-def test_an_update_replaces_a_slow_plan_and_keeps_one_that_nothing_beats():
-    models = [SetCover(rows=200, columns=400).instance(index, 3) for index in range(8)]
+def test_an_update_replaces_a_slow_plan_and_keeps_one_that_nothing_beats(monkeypatch):
+    pace(monkeypatch, lambda plan: 50 if plan.solver == "cpsat" else 0.5)
+    models = covers(8)
     slow = forced.playbook({"solver": "cpsat", "cpsat.relaxation": "none"}, {}, like=models)
-    fast = seasoned.learn(models, budget=20, update=slow, tactics=())
+    fast = seasoned.learn(models, budget=30, update=slow, tactics=())
     assert fast.plan.solver != "cpsat"
-    trivial = [problem_of([1, 2 + n], [[1, 1]], row_lower=1) for n in range(8)]
-    enough = forced.playbook({}, {}, like=trivial)
-    assert seasoned.learn(trivial, budget=10, update=enough, tactics=()) is enough
+    assert seasoned.learn(models, budget=30, update=fast, tactics=()) is fast
+
+
+def test_a_misspelt_option_of_many_solves_is_refused_at_once():
+    with pytest.raises(TypeError, match="timelimit"):
+        seasoned.solve_many(covers(2), timelimit=5)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import forced
 import numpy as np
 import pytest
+from pacing import stubborn
 from witnesses import is_feasible, problem_of
 
 import seasoned
@@ -13,7 +14,7 @@ from seasoned.families import FacilityLocation, SetCover
 from seasoned.playbook.solver_options import LEAN_SCIP
 from seasoned.solvers import Limits
 
-HARD = SetCover(rows=1500, columns=1500).instance(0)
+HARD = stubborn()
 SITES = FacilityLocation(customers=12, facilities=12).instance(0)
 
 
@@ -26,8 +27,9 @@ def test_a_rerun_gives_the_same_values(how):
     assert playbook.solve(covers[3]).values == playbook.solve(covers[3]).values
 
 
-def test_a_time_limit_gives_a_checked_solution_and_a_bound():
-    result = seasoned.solve(HARD, time_limit=3)
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_time_limit_gives_a_checked_solution_and_a_bound(threads):
+    result = seasoned.solve(HARD, time_limit=2, threads=threads)
     assert result.status == "feasible"
     assert is_feasible(HARD, result.x)
     assert result.bound < result.objective == HARD.cost @ result.x
@@ -42,8 +44,8 @@ def test_a_playbook_remembers_its_limits_until_others_are_given():
 
 
 def test_a_start_is_the_answer_when_there_is_no_time_for_a_better_one():
-    result = seasoned.solve(HARD, start=dict.fromkeys(HARD.column_names, 1), time_limit=1e-9)
-    assert (result.status, result.objective) == ("feasible", HARD.cost.sum())
+    result = seasoned.solve(HARD, start={"x0": 1}, time_limit=1e-9)
+    assert (result.status, result.objective) == ("feasible", HARD.cost[0])
 
 
 def test_a_partial_start_is_completed():
@@ -64,6 +66,7 @@ def test_an_infeasible_start_is_named_and_left_out():
     [
         ({"start": {"other": 1}}, "none of its names"),
         ({"start": {SITES.column_names[0]: "many"}}, "not a number"),
+        ({"start": np.zeros(SITES.num_columns)}, "names no columns"),
         ({"gap": -1}, "gap is -1"),
         ({"gap": math.nan}, "gap is nan"),
         ({"time_limit": 0}, "time limit is 0"),

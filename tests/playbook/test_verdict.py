@@ -1,7 +1,7 @@
 import pytest
 
 from seasoned.playbook.evidence import Comparison, Run
-from seasoned.playbook.learning.stages import is_clear_win
+from seasoned.playbook.learning.verdict import is_clear_win
 
 
 @pytest.mark.parametrize(
@@ -12,7 +12,14 @@ def test_only_a_default_run_that_finished_can_beat_the_plan(third_default, kept)
     assert is_clear_win(Comparison(["a", "b", "c"], "highs", default, own)) == kept
 
 
-@pytest.mark.parametrize(("last", "kept"), [(Run(5, "optimal"), True), (Run(5, "unknown", capped=True), False)])
-def test_a_plan_that_alone_finishes_everything_is_kept(last, kept):
+@pytest.mark.parametrize(
+    ("last", "kept"), [(Run(4, "optimal"), True), (Run(4, "unknown", capped=True), False), (Run(12, "optimal"), False)]
+)
+def test_a_plan_that_alone_finishes_everything_is_kept_if_the_default_had_as_long(last, kept):
     stopped = [Run(4, "unknown", capped=True)] * 2
-    assert is_clear_win(Comparison(["a", "b"], "highs", stopped, [Run(4, "optimal"), last])) == kept
+    assert is_clear_win(Comparison(["a", "b"], "highs", stopped, [Run(3.9, "optimal"), last])) == kept
+
+
+def test_a_challenger_gains_nothing_by_a_run_that_was_stopped_early():
+    in_use, new = [Run(9, "optimal")] * 2, [Run(9, "optimal"), Run(1, "unknown", capped=True)]
+    assert not is_clear_win(Comparison(["a", "b"], "highs", in_use, new))

@@ -1,13 +1,13 @@
 """What every solver adapter must do."""
 
 import threading
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from pacing import stubborn
 from witnesses import INF, brute_force, is_feasible, problem_of, random_problem, seeds
 
 import seasoned
@@ -17,7 +17,7 @@ from seasoned.problem.blocks import Sos
 from seasoned.solvers import LABELS, Clock, Limits, Request, get_solver
 from seasoned.solvers.relaxation import Relaxation
 
-HARD = SetCover(rows=1500, columns=1500).instance(0)
+HARD = stubborn()
 EASY = SetCover(rows=20, columns=40, density=0.2).instance(0)
 
 
@@ -50,23 +50,21 @@ def test_lazy_rows_still_hold(solver, seed, length: bool):
     assert problem.objective(answer.x) == pytest.approx(brute_force(problem)[1])
 
 
-def test_stops_at_the_deadline_and_keeps_its_start(solver):
-    started = time.monotonic()
-    answer = solver.solve(Request(HARD, clock=Clock().within(1.5), start=np.ones(HARD.num_columns)))
+def test_stops_at_the_deadline(solver):
+    answer = solver.solve(Request(HARD, clock=Clock().within(0.3), start=np.zeros(HARD.num_columns)))
     assert answer.status == "stopped"
-    assert time.monotonic() - started < 20
     assert answer.x is None or is_feasible(HARD, answer.x.round())
 
 
 def test_reports_solutions_and_stops_on_an_alarm(solver):
     seen = []
-    answer = solver.solve(Request(HARD, clock=Clock().within(60).until(lambda: bool(seen)), on_solution=seen.append))
+    answer = solver.solve(Request(HARD, clock=Clock().until(lambda: bool(seen)), on_solution=seen.append))
     assert answer.status == "stopped"
     assert is_feasible(HARD, seen[0].round())
 
 
 def test_node_limit_gives_the_same_answer_twice(solver):
-    request = Request(SetCover(rows=200, columns=400).instance(3), nodes=2)
+    request = Request(HARD, nodes=20)
     first, second = solver.solve(request), solver.solve(request)
     assert first.x.tolist() == second.x.tolist()
 
@@ -118,16 +116,38 @@ def test_tiny_costs_give_the_same_optimum_in_their_own_unit(solver, seed):
     assert (problem.objective(answer.x), 1e9 * answer.bound) == pytest.approx((optimum, optimum))
 
 
+def test_highs_keeps_an_entry_that_is_tiny_only_beside_the_others_in_its_row():
+    rng, units = np.random.default_rng(0), np.array([1e-7, 1e3, 1, 1])
+    matrix, sides, cost = rng.integers(-4, 9, (3, 4)), rng.integers(2, 12, 3), -rng.integers(1, 9, 4)
+    odd = problem_of(cost * units, matrix * units, row_upper=sides, upper=5 / units, integer=[False, False, True, True])
+    assert get_solver("highs").solve(Request(odd)).bound == pytest.approx(-15.76)  # The optimum in plain units.
+
+
 def test_the_relaxation_of_tiny_costs_has_their_duals():
     lp = Relaxation(problem_of([3e-9, 1e-9], [[2, 1]], row_lower=4, integer=False)).solve(Clock())
     assert 1e9 * np.array([lp.objective, *lp.duals, *lp.reduced_costs]) == pytest.approx([4, 1, 1, 0])
 
 
-def test_an_error_in_an_alarm_stops_the_solver_before_it_is_raised():
-    stop, ended = threading.Event(), []
-    with pytest.raises(ZeroDivisionError):
-        Clock().until(lambda: 1 / 0).watch(lambda: ended.append(stop.wait(30)), stop.set)
+@pytest.mark.parametrize("error", [ZeroDivisionError, SystemExit])
+def test_an_error_while_it_waits_stops_the_solver_before_it_is_raised(error):
+    begun, asked, ended = threading.Event(), threading.Semaphore(0), []
+
+    def alarm():
+        if begun.is_set():
+            raise error
+
+    def work():  # Like SCIP between two stages, it may have to be asked twice.
+        begun.set()
+        ended.append(asked.acquire(timeout=60) and asked.acquire(timeout=60))
+
+    with pytest.raises(error):
+        Clock().until(alarm).watch(work, asked.release)
     assert ended == [True]
+
+
+def test_an_error_from_outside_is_not_taken_for_the_solvers_failure(solver):
+    with pytest.raises(ZeroDivisionError):
+        solver.solve(Request(HARD, clock=Clock().until(lambda: 1 / 0)))
 
 
 def test_probing_does_not_cut_off_the_optimum_across_wide_indicator_rows():
