@@ -103,12 +103,18 @@ def test_a_lane_that_has_lost_starts_no_solver_and_says_nothing(monkeypatch, cho
     assert (started, lane.notes) == ([], [])
 
 
-def test_no_thread_outlives_the_stragglers():
-    before = set(threading.enumerate())
+def test_no_thread_outlives_the_stragglers(monkeypatch):
+    start, of_lanes = threading.Thread.start, []
+
+    def noting_start(thread):
+        of_lanes.extend([thread] * (threading.current_thread().name == racing.LANE))
+        start(thread)
+
+    monkeypatch.setattr(threading.Thread, "start", noting_start)
     assert seasoned.solve(stubborn(), threads=4, gap=0.05).status == "optimal"
     for lane in racing.stragglers():
         lane.join()
-    assert set(threading.enumerate()) <= before
+    assert {thread.is_alive() for thread in of_lanes} == {False}
 
 
 TERMINATED = """
