@@ -19,7 +19,8 @@ def check_whole(value: Any, name: str, least: int = 0, most: int | None = None) 
 
 def check_seconds(value: Any, name: str, most: float | None = MOST_SECONDS) -> float:
     """The argument of this name, if it is a number above 0 and below `most`. With None for that, it may be infinite."""
-    if not (isinstance(value, float | Real) and value > 0 and (most is None or value < most)):
+    is_number = isinstance(value, Real)
+    if not (is_number and value > 0 and (most is None or value < most)):
         raise InputError(f"{name} is {value!r}. Give a positive number of seconds.")
     return float(value)
 

@@ -43,6 +43,7 @@ def test_the_limit_is_on_the_unpacked_size(tmp_path, name, pack):
     ("name", "content", "cause"),
     [
         ("a.txt", None, "cannot be read"),
+        ("..", None, "this is a folder"),
         ("a\0.txt", None, "cannot be read"),
         ("a.txt", bytes(range(256)), "binary data"),
         ("a.gz", b"plain", "archive is damaged"),

@@ -55,7 +55,7 @@ def save(path: PathLike, kind: str, version: int, content: Mapping[str, Any]) ->
         manifest = {"kind": kind, "format": version, "library": __version__, "content": content}
         archive.writestr(MANIFEST, json.dumps(manifest, default=store, allow_nan=False))
         if excess := _excess(archive):
-            raise InputError(f"{path}: not saved, since it could not be opened again: {excess}. Make a smaller {kind}.")
+            raise InputError(f"{path}: not saved, since it could not be opened again: {excess}. Make it smaller.")
 
 
 def kind_of(path: PathLike) -> str | None:
@@ -68,11 +68,12 @@ def kind_of(path: PathLike) -> str | None:
 
 def load(path: PathLike, kind: str, version: int, build: Callable[[dict[str, Any]], T]) -> T:
     """Open a file of this kind and hand its content to `build`, which validates it by raising one of `DAMAGE`."""
+    wanted = f"{'an' if kind[0] in 'aeiou' else 'a'} {_noun(kind)}"
     try:
         with zipfile.ZipFile(path) as archive:
             manifest = _read_manifest(archive)
         if manifest["kind"] != kind:
-            refusal = f"this is a saved {manifest['kind']}, not a {kind}. Name a {kind} file."
+            refusal = f"this is a saved {_noun(manifest['kind'])}, not {wanted}. Name the right file."
         elif manifest["format"] > version:
             refusal = (
                 f"saved in {kind} format {manifest['format']} by Seasoned {manifest['library']}, "
@@ -83,9 +84,8 @@ def load(path: PathLike, kind: str, version: int, build: Callable[[dict[str, Any
     except OSError as error:
         raise unreadable(path, error) from None
     except DAMAGE as error:
-        raise InputError(
-            f"{path}: damaged, or not a {kind} ({type(error).__name__}: {error}). Restore it or make it again."
-        ) from None
+        cause = error if isinstance(error, zipfile.BadZipFile) else f"{type(error).__name__}: {error}"
+        raise InputError(f"{path}: damaged, or not {wanted} ({cause}). Restore it or make it again.") from None
     raise InputError(f"{path}: {refusal}")
 
 
@@ -108,6 +108,10 @@ def open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
     if archive.getinfo(name).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise NotImplementedError(f"{name} is packed by another method than Deflate")
     return archive.open(name)
+
+
+def _noun(kind: str) -> str:
+    return "set of rules" if kind == "rules" else kind
 
 
 def _excess(archive: zipfile.ZipFile) -> str | None:

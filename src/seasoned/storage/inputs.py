@@ -58,6 +58,8 @@ def as_text(content: bytes, among: Sequence[str] | None = None) -> str | None:
 
 def unreadable(path: PathLike, error: Exception) -> InputError:
     """For an error of the system, or of unpacking."""
+    if isinstance(error, IsADirectoryError):
+        return InputError(f"{path}: this is a folder. Name a file.")
     if cause := getattr(error, "strerror", None) or (isinstance(error, ValueError) and error):
         return InputError(f"{path}: cannot be read ({cause}). Check the path.")
     return InputError(f"{path}: the archive is damaged or cut short ({error}). Copy or pack it again.")

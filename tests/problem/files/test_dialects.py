@@ -225,7 +225,7 @@ def test_sets_among_the_rows_as_scip_writes_them(chunk, read, tmp_path, monkeypa
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
-@pytest.mark.parametrize("names", [["é"], ["café", "cafè"], ["ID3", "Größe_1", "Ø"], ["xÿ", "µ"]])
+@pytest.mark.parametrize("names", [["é"], ["café", "cafè"], ["ARROW1", "Größe_1", "Ø"], ["xÿ", "µ"]])
 def test_names_are_utf_8_or_latin_1(tmp_path, encoding, names):
     text = f"Minimize\n {' + '.join(names)}\nSubject To\n año: {names[0]} >= 1\nEnd\n"
     (tmp_path / "a.lp").write_text(text, encoding)

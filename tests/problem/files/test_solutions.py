@@ -126,3 +126,9 @@ def test_we_read_what_cbc_writes(tmp_path):
     cbc = pulp.apis.coin_api.pulp_cbc_path
     subprocess.run([cbc, "a.lp", "solve", "solution", "a.sol"], cwd=tmp_path, check=True, capture_output=True)
     assert {"z": 0} | read_solution(tmp_path / "a.sol") == BEST
+
+
+@pytest.mark.parametrize("row", ['y,"1,234.25"', 'y,"1234,25"', "y;1.234,25", "y;1\N{NO-BREAK SPACE}234,25"])
+def test_a_csv_start_may_have_thousands_separators(tmp_path, row):
+    (tmp_path / "a.csv").write_text("name,value\nx,1\n".replace(",", row[1]) + row, "utf-8")
+    assert read_solution(tmp_path / "a.csv") == {"x": 1, "y": 1234.25}

@@ -85,7 +85,7 @@ def read_solution(path: PathLike) -> dict[str, float]:
     parse = {".sol": _sol_entries, ".json": _json_entries, ".csv": _csv_entries}[_format(path)]
     values: dict[str, float] = {}
     with reading(path):
-        for line, name, given in parse(decoded(b"".join(chunks(path))).replace("\r", "")):
+        for line, name, given in parse(decoded(b"".join(chunks(path)).replace(b"\r", b""))):
             if not name:
                 raise FormatError(line, "a value has no name", "Give its column's name, or remove it")
             value = given if isinstance(given, float) else _number(str(given))
@@ -182,12 +182,23 @@ def _csv_entries(text: str) -> Iterator[Entry]:
         if any(row[width:]):
             raise FormatError(line, "this row has more cells than the table", "Quote a name or number that has a comma")
         if len(row) > max(name, value) and row[value]:  # An empty cell is an unknown value.
-            if separator != "," and re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", row[value]):
-                raise FormatError(line, f"{row[value]} may have a decimal or a thousands comma", "Write it as 1234.5")
             cell = row[name][1:] if row[name].startswith("'") and FORMULA.match(row[name]) else row[name]
-            yield line, cell, row[value] if separator == "," else row[value].replace(",", ".")
+            yield line, cell, _cell_value(line, row[value])
         elif len(row) == 1 and any(map(_looks_numeric, re.split(r"[,;\t| ]", row[0])[1:])):
             raise FormatError(line, "this row has another separator than the rest", "Use one throughout")
+
+
+def _cell_value(line: int, cell: str) -> float | str:
+    """A number as a spreadsheet may write it, or else the cell as it is."""
+    if math.isfinite(value := _number(cell)):
+        return value
+    from seasoned.tables.numerals import NUMERALS, read_number  # Few files need it, and every solve imports this.
+
+    readings = filter(None, (read_number(cell, decimal) for decimal in NUMERALS))
+    values = {value for value, unit in readings if math.isfinite(value) and not unit}
+    if len(values) > 1:
+        raise FormatError(line, f"{cell} may have a decimal or a thousands comma", "Write it as 1234.5")
+    return values.pop() if values else cell
 
 
 def _csv_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from seasoned.errors import InputError
+from seasoned.phrases import listing
 from seasoned.storage import PathLike, files_below, open_member, replacing, unreadable
 from seasoned.storage.container import PACKINGS
 
@@ -67,7 +68,7 @@ def model_paths(paths: Iterable[PathLike], formats: Sequence[str] = FORMATS) -> 
             continue
         models = [file for file in files_below(path) if extensions(file, formats)[0]]
         if not models:
-            raise InputError(f"{path}: this folder holds no {' or '.join(formats)} file. Name a folder that does.")
+            raise InputError(f"{path}: this folder holds no {listing(formats, 'or')} file. Name a folder that does.")
         found += models
     return found
 
@@ -135,7 +136,7 @@ def _unpacked(file: Any, packing: str, formats: Sequence[str], stack: ExitStack)
             named = (name for name in archive.namelist() if extensions(name, formats)[0])
             members = [name for name in named if Path(name).name[0] != "."]
             if len(members) != 1:
-                raise FormatError(0, f"it holds {len(members)} {' or '.join(formats)} files, not one", "Unpack it")
+                raise FormatError(0, f"it holds {len(members)} {listing(formats, 'or')} files, not one", "Unpack it")
             return stack.enter_context(io.BufferedReader(open_member(archive, members[0])))  # type: ignore[type-var]
         except (RuntimeError, ValueError) as error:  # A password, another method, or a damaged name.
             raise FormatError(0, f"the archive cannot be opened ({error})", "Unpack it") from None

@@ -15,9 +15,12 @@ from numpy.typing import NDArray
 
 from seasoned.problem.files.streams import FormatError
 from seasoned.problem.sparse import Ints, Mask
+from seasoned.storage import as_text
 
 Words = NDArray[np.bytes_]
 
+ENCODINGS = ("utf-8", "latin-1")  # The formats are defined on bytes, and these keep distinct names distinct.
+SIGNATURE_BYTES = 512
 MAX_WORD = 1024
 MARGIN = 24  # Blank bytes before the text, so that a window can end at any word.
 _MIXERS = np.array([pow(0x9E3779B97F4A7C15, power + 1, 1 << 64) for power in range(MAX_WORD // 8 + 1)], np.uint64)
@@ -94,11 +97,13 @@ def joined(*fields: Words | bytes) -> bytes:
     return records.tobytes().translate(None, b"\0")
 
 
-def decoded(text: bytes) -> str:
-    try:
-        return text.decode()
-    except UnicodeDecodeError:
-        return text.decode("latin-1")  # The formats are defined on bytes, and this keeps distinct names distinct.
+def decoded(content: bytes) -> str:
+    if content.isascii():  # As nearly every model is. Importing the detector takes longer than reading a small one.
+        return content.decode()
+    # Without the blanks, a first name such as ARROW1 would be taken for the signature of a binary format.
+    if (text := as_text(b" " * SIGNATURE_BYTES + content, ENCODINGS)) is None:
+        raise FormatError(0, "it holds binary data, not text", "Save it as UTF-8 text")
+    return text[SIGNATURE_BYTES:]
 
 
 def strings(words: Words) -> list[str]:
