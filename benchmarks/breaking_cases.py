@@ -80,6 +80,11 @@ def scenario(folder: Path) -> None:
     (folder / "scenario.toml").write_text(SCENARIO)
 
 
+def scenario_with_features(folder: Path) -> None:
+    (folder / "scenario.toml").write_text(f'features = "features.csv"{SCENARIO}')
+    (folder / "features.csv").write_text("instance,size\n" + "".join(f"{size},{size}\n" for size in range(1, 7)))
+
+
 OUT = {"out": seasoned.load}
 RECORDS = {"kept/*.mps.gz": seasoned.read_model, "kept/*.json.gz": read_solution}
 CASES = {
@@ -96,6 +101,9 @@ CASES = {
         Case("learn", "learn past -o out --budget 6 --workers 2", models, OUT, ["out.journal"]),
         Case("learn --update", "learn past -o out --budget 6 --workers 2 --update", learned, OUT, ["out.journal"]),
         Case(
+            "learn --cluster", "learn past -o out --budget 9 --cluster local --workers 1", models, OUT, ["out.journal"]
+        ),
+        Case(
             "compare",
             "compare past/day0.mps --playbook old.playbook --workers 2",
             models,
@@ -107,6 +115,7 @@ CASES = {
             "features past -o out.xlsx --costs costs.csv --up-to syntactic",
             models,
             {"out.xlsx": lambda path: zipfile.ZipFile(path).close(), "costs.csv": whole_table},
+            ["out.xlsx.journal"],
         ),
         Case(
             "tune",
@@ -115,6 +124,12 @@ CASES = {
             {"out.csv": whole_table},
         ),
         Case("select fit", "select fit features.csv runtimes.csv --cutoff 90 --method pairwise -o out", tables, OUT),
+        Case(
+            "select hydra",
+            "select hydra scenario.toml -o out --budget 4 --size 2 --workers 2",
+            scenario_with_features,
+            OUT,
+        ),
         Case(
             "csp",
             "csp langford.xml --memory out --time-limit 0.5 --idle 0.5",

@@ -1,6 +1,7 @@
 """Jobs that a cluster's workers can import."""
 
 import os
+import signal
 import time
 from pathlib import Path
 
@@ -11,6 +12,15 @@ def sign_in(folder, name, seconds):
     """Leave a file that names this process and the worker that started it, then sleep."""
     Path(folder, f"{name}-{os.getpid()}-{os.getppid()}").touch()
     time.sleep(seconds)
+    return name
+
+
+def sign_in_or_kill(folder, name, victim):
+    """On the worker with this process id, take that worker down in the middle of the job."""
+    sign_in(folder, name, 0)
+    if os.getppid() == victim:
+        os.kill(victim, signal.SIGKILL)
+        time.sleep(600)
     return name
 
 

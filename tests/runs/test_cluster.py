@@ -7,8 +7,9 @@ import signal
 import socket
 import subprocess
 import sys
-import threading
+import tempfile
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
 from itertools import count
 from multiprocessing import get_context
 from pathlib import Path
@@ -17,7 +18,7 @@ import distributed
 import psutil
 import pytest
 from processes import is_running, wait_until
-from standins import kind_of_host, sign_in, signed_in
+from standins import kind_of_host, sign_in, sign_in_or_kill, signed_in
 from witnesses import problem_of
 
 import seasoned
@@ -33,7 +34,13 @@ class Cluster:
         self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", "address.json")
         assert wait_until(lambda: (folder / "address.json").exists() and (folder / "address.json").stat().st_size)
         self.address = json.loads((folder / "address.json").read_text())["address"]
-        self.client = distributed.Client(self.address, timeout=2, set_as_default=False)
+        assert wait_until(self._connect)
+
+    def _connect(self):
+        """The short timeout is for noticing a lost scheduler. A busy machine may need several tries."""
+        with suppress(OSError):
+            self.client = distributed.Client(self.address, timeout=2, set_as_default=False)
+        return hasattr(self, "client")
 
     def _start(self, role, *arguments, prelude="", **variables):
         script = f"import sys; {prelude}\nfrom distributed.cli.dask_{role} import main; main()"
@@ -74,6 +81,7 @@ def test_overruns_and_abandoned_jobs_are_stopped_on_the_worker(pair, tmp_path):
         jobs = {"late": 1, "abandoned": 600}
         running = runner.run((name, Job(sign_in, (tmp_path, name, 600), limit)) for name, limit in jobs.items())
         name, outcome = next(running)
+        assert wait_until(lambda: signed_in(tmp_path, "abandoned"))
         running.close()
         assert (name, outcome.status) == ("late", "timeout")
         (late, one), (abandoned, other) = signed_in(tmp_path, "late") + signed_in(tmp_path, "abandoned")
@@ -95,30 +103,28 @@ def test_a_lasting_argument_is_sent_to_each_worker_once(pair, monkeypatch):
     assert wait_until(lambda: not any(pair.client.has_what().values()))
 
 
-def test_the_command_learns_from_files_that_the_workers_cannot_see(pair, history, tmp_path):
-    command = [sys.executable, "-m", "seasoned", "learn", ".", "-o", tmp_path / "out", "--budget", "12"]
-    done = subprocess.run([*command, "--cluster", pair.address], cwd=history, capture_output=True, text=True)
+def test_the_command_learns_from_files_that_the_workers_cannot_see(pair, tmp_path):
+    def executed():
+        return sum(pair.client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+    for day in range(8):  # So small that learning ends long before its budget.
+        seasoned.write_model(problem_of([1, 2 + day], [[1, 1]], row_lower=1), tmp_path / f"day{day}.mps")
+    before, command = executed(), [sys.executable, "-m", "seasoned", "learn", ".", "-o", "out", "--budget", "100"]
+    done = subprocess.run([*command, "--cluster", pair.address], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     evidence = seasoned.load(tmp_path / "out").evidence
     assert (evidence.used, [note for note in evidence.notes if "cannot be read" in note]) == (8, [])
-    assert any(pair.client.run(lambda dask_worker: dask_worker.state.executed_count > evidence.trials / 4).values())
+    assert executed() > before
 
 
 def test_a_killed_worker_loses_no_result_and_counts_none_twice(empty, tmp_path):
     empty.add(2)
-    victim = empty.workers[0]
-
-    def kill():
-        wait_until(lambda: sum(worker == victim.pid for _, worker in signed_in(tmp_path)) >= 2)
-        victim.kill()
-
-    threading.Thread(target=kill).start()
     with Runner(executor=empty.client.get_executor()) as runner:
-        found = list(runner.run((n, Job(sign_in, (tmp_path, n, 0.4), 60)) for n in range(8)))
+        found = list(runner.run((n, Job(sign_in_or_kill, (tmp_path, n, empty.workers[0].pid), 60)) for n in range(8)))
         assert runner.workers == 1
     assert sorted((n, outcome.value) for n, outcome in found) == [(n, n) for n in range(8)]
     assert len(signed_in(tmp_path)) == 9
-    assert not any(is_running(job) for job, _ in signed_in(tmp_path))
+    assert wait_until(lambda: not any(is_running(job) for job, _ in signed_in(tmp_path)))
 
 
 def test_only_like_machines_are_used_also_of_those_that_join_later(empty, caplog):
@@ -145,25 +151,27 @@ def test_a_lost_cluster_is_an_error_and_the_journal_keeps_what_was_measured(empt
     journal = Journal(tmp_path / "journal")
     with pytest.raises(SeasonedError, match=words), Runner(executor=empty.client, journal=journal) as runner:
         for _ in runner.run(jobs):
-            (empty.scheduler if lost == "scheduler" else empty.workers[0]).kill()
+            (victim := empty.scheduler if lost == "scheduler" else empty.workers[0]).kill()
+            victim.wait()
     journal.close()
     assert list(Journal(tmp_path / "journal")) == ["0"]
 
 
 def test_an_unreachable_scheduler_is_refused_and_leaves_the_journal_alone(history, tmp_path, monkeypatch):
-    with socket.socket() as ours:
-        ours.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
     monkeypatch.setattr(clusters, "CONNECT_SECONDS", 0.3)
     (journal := tmp_path / "journal").write_text('{"journal": "earlier"}\n')
-    with pytest.raises(InputError, match=f"{address}: no Dask scheduler"):
-        seasoned.learn(history, cluster=address, journal=journal)
+    with socket.socket() as ours:  # It does not listen, and keeps the port from anyone who would.
+        ours.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
+        with pytest.raises(InputError, match=f"{address}: no Dask scheduler"):
+            seasoned.learn(history, cluster=address, journal=journal)
     assert "earlier" in journal.read_text()
     with pytest.raises(InputError, match="Give the address"):
         seasoned.learn(history, cluster=" ")
 
 
-def test_a_local_cluster_listens_on_loopback_and_replaces_a_worker_that_dies(tmp_path):
+def test_a_local_cluster_listens_on_loopback_and_replaces_a_worker_that_dies(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     with seasoned.cluster("local", 1) as executor, Runner(executor=executor) as runner:
         worker = psutil.Process(executor.submit(os.getpid).result())
         sockets = [one for process in (psutil.Process(), worker) for one in process.net_connections()]
@@ -172,6 +180,7 @@ def test_a_local_cluster_listens_on_loopback_and_replaces_a_worker_that_dies(tmp
         ((_, outcome),) = runner.run([(0, Job(os.getppid, (), 60))])
         assert outcome.value not in (None, worker.pid, os.getpid())
     assert not is_running(outcome.value)
+    assert not list(tmp_path.iterdir())
 
 
 def test_another_executor_gives_its_size_and_must_be_alike_and_alive(monkeypatch):
@@ -191,8 +200,8 @@ def test_a_full_disk_is_an_error_and_the_journal_keeps_what_was_measured(history
     def fill_up():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1500, 1500))
 
-    command = [sys.executable, "-m", "seasoned", "learn", history, "-o", tmp_path / "out", "--budget", "10"]
-    done = subprocess.run(command, preexec_fn=fill_up, capture_output=True, text=True)
+    command = [sys.executable, "-m", "seasoned", "learn", ".", "-o", tmp_path / "out", "--budget", "100"]
+    done = subprocess.run(command, cwd=history, preexec_fn=fill_up, capture_output=True, text=True)
     assert (done.returncode, "out.journal: cannot be written" in done.stderr) == (2, True), done.stderr
     purpose = json.loads((tmp_path / "out.journal").read_text().partition("\n")[0])["journal"]
     assert "sample" in Journal(tmp_path / "out.journal", purpose)

@@ -18,7 +18,7 @@ from seasoned.runs.jobs import Job
 from seasoned.runs.pool import Pool
 from seasoned.storage import scratch
 
-distributed = need_extra("distributed", "cluster")
+distributed, dask = need_extra("distributed", "cluster"), need_extra("dask", "cluster")
 
 CONNECT_SECONDS, START_SECONDS = 10.0, 120.0
 LIVES = 5  # Of a local worker, which is started again when it dies.
@@ -61,7 +61,9 @@ def _connect(address: str) -> Any:
 def _local_scheduler(workers: int, threads: int) -> Iterator[str]:
     """The workers are jobs of a pool. Dask's own would run the user's script again, and outlive a `kill -9`."""
     pool, quiet = Pool(), {"silence_logs": logging.CRITICAL, "scheduler_kwargs": {"dashboard": False}}
-    with scratch() as folder, distributed.LocalCluster(n_workers=0, **LOOPBACK, **quiet) as local:
+    with scratch() as folder, ExitStack() as stack:
+        with dask.config.set(temporary_directory=str(folder)):  # The scheduler takes no such argument.
+            local = stack.enter_context(distributed.LocalCluster(n_workers=0, **LOOPBACK, **quiet))
         job = Job(_work, (local.scheduler_address, threads, str(folder)), math.inf)
         for _ in range(workers):
             threading.Thread(target=lambda: [pool.run(job) for _ in range(LIVES)], daemon=True).start()

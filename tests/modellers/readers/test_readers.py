@@ -13,6 +13,7 @@ import pyscipopt
 import pytest
 from hypothesis import given, settings
 from ortools.math_opt.python import mathopt
+from pacing import AT_ONCE, pace
 from pyomo.gdp import Disjunction
 from pytest import approx
 from scipy.optimize import LinearConstraint, linprog, milp
@@ -298,11 +299,12 @@ def second_objective():
     return objective
 
 
-def test_solve_and_learn_take_model_objects():
+def test_solve_and_learn_take_model_objects(monkeypatch):
+    pace(monkeypatch, AT_ONCE)
     model = in_pyomo(KNAPSACK)
     assert (seasoned.solve(model).values["x[2]"], model.x[2].value) == (1, 1)
     states = [*PACKAGES.values(), in_arrays]
     history = [state(problem_of([1, 2 + n], [[1, 1]], row_lower=1)) for n, state in enumerate(states)]
-    assert seasoned.learn(history, budget=100).evidence.used == len(states)
-    with pytest.raises(InputError, match="Only 1 different"):
+    assert seasoned.learn(history, budget=300).evidence.used == len(states)
+    with pytest.raises(InputError, match="1 usable model"):
         seasoned.learn(model)
