@@ -1,7 +1,6 @@
 """Exceptions. Each message names the place, the cause and the remedy."""
 
 from importlib import import_module
-from numbers import Integral
 from typing import Any
 
 
@@ -15,13 +14,6 @@ class InputError(SeasonedError, ValueError):
 
 class SolverError(SeasonedError, RuntimeError):
     """No solver gave an answer that passes the check against the model."""
-
-
-def check_whole(value: Any, name: str, least: int = 0) -> int:
-    """The argument of this name, if it is a whole number of `least` or more."""
-    if not (isinstance(value, Integral) and int(value) >= least):
-        raise InputError(f"{name} is {value!r}. Give a whole number from {least}.")
-    return int(value)
 
 
 def missing_extra(what: str, extra: str) -> InputError:
