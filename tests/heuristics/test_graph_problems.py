@@ -1,4 +1,5 @@
 from itertools import combinations, permutations, product
+from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
@@ -138,7 +139,7 @@ def test_a_seed_gives_the_same_answer_again(problem):
 @pytest.mark.parametrize(("started", "ends"), [(0, 100), (-1000, 25)])
 def test_a_budget_ends_at_its_limit_but_leaves_a_late_start_some_time(monkeypatch, started, ends):
     clock = [0.0]
-    monkeypatch.setattr(budget.time, "monotonic", lambda: clock[0])
+    monkeypatch.setattr(budget, "time", SimpleNamespace(monotonic=lambda: clock[0]))
     for spent in budget.Budget(started, 100).slices(3):
         assert 0 <= spent < 1
         clock[0] += 1

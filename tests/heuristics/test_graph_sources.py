@@ -27,6 +27,10 @@ FILES = {
     "networkx.edgelist": "1 2 {'weight': 1.5}\n2 3 {'hue': 'red', 'weight': -2}\n1 4 {'weight': np.float64(3.0)}\n",
     "bare.csv": "1,2,1.5\n2,3,-2\n1,4,3\n",
     "bare-german.csv": "1;2;1,5\n2;3;-2\n1;4;3\n",
+    "tabs-german.txt": "1\t2\t1,5\n2\t3\t-2,0\n1\t4\t3\n",
+    "bare-noted.csv": "# roads\r\n,,\r\n1,2,1.5\r\n2,3,-2\r\n1,4,3\r\n",
+    "units.csv": "From,To,Distance (km)\n1,2,1.5\n2,3,-2\n1,4,3\n",
+    "cost-first.csv": "from,to,cost,weight\n1,2,9,1.5\n2,3,9,-2\n1,4,9,3\n",
     "german.csv": "Exported today\n\nWeight;Source;Target\n1,5;1;2\n-2;2;3\n3;1;4\n",
 }
 
@@ -136,6 +140,7 @@ def tsplib(metric, section, size=3, form=""):
         ("My friends\nsource target\nann bo\n", 1, "may be a header or an edge"),
         ("1 2 {'weight': 1}\n2 3 {'weight': 2\n3 4 {}\n", 2, "fields"),
         ("1 2 1\n2 3\n3 4 1\n", 2, "fields"),
+        ("1\t2\t900\n2\t3\t1,500\n3\t4\t1\n", 2, "fields"),
         ("1 2 1\n2 3 0,5\n3 4 1\n", 2, "fields"),
         (tsplib("EUC_2D", "1 0 0\n2 1 x\n3 2 2"), 8, "x is not a finite number"),
         (tsplib("EUC_2D", "1 0 0\n2 1\n3 2 2"), 8, "fields"),
@@ -164,6 +169,7 @@ def test_a_malformed_file_is_refused_with_its_line(tmp_path, text, line, cause):
         ("max-cut", [(1, 2, math.nan)], "not finite"),
         ("max-cut", scipy.sparse.eye_array(2, 3), "shape"),
         ("max-cut", pd.DataFrame({"source": [1], "target": [2], "flow": [3]}), "flow may be the edges' weight"),
+        ("max-cut", pd.DataFrame({"from": [1], "to": [2], "cost": [3], "length": [4]}), "cost or length may be"),
         ("max-cut", pd.DataFrame({"source": [1, 2], "target": [2, None]}), "target is missing"),
         ("vertex-cover", Graph(2, [0], [1], costs=[1, -1]), "Vertex 1 has a negative weight"),
         ("tsp", [(0, 0), (1, math.inf), (2, 2)], "not finite"),
@@ -261,6 +267,10 @@ def test_pairs_that_may_be_points_or_edges_need_a_header_or_a_telling_name(tmp_p
     assert heuristics.run("tsp", written(tmp_path, "source target\n" + pairs)).objective == 4
     assert heuristics.run("tsp", written(tmp_path, pairs, "ring.edges")).objective == 4
     assert heuristics.run("tsp", written(tmp_path, "x y\n" + pairs)).objective == pytest.approx(8**0.5 + 2 * 10**0.5)
+
+
+def test_a_first_edge_below_a_header_is_not_taken_for_the_counts(tmp_path):
+    assert heuristics.run("max-cut", written(tmp_path, "source target\n4 3\n1 2\n2 3\n1 4\n")).objective == 4
 
 
 def test_a_table_names_its_vertices_as_a_list_does(tmp_path):

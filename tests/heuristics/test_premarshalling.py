@@ -146,19 +146,7 @@ def test_a_policy_from_the_command_runs_without_pytorch(tmp_path):
     training = ["heuristic", "train", "premarshal", "--stacks", "4", "--tiers", "3", "--steps", "3", "-o", policy]
     assert CliRunner().invoke(main, training).exit_code == 0
     script = "import sys; sys.modules['torch'] = None; from seasoned.cli import main; main()"
-    arguments = [
-        "heuristic",
-        "run",
-        "premarshal",
-        bay,
-        "--policy",
-        policy,
-        "--height",
-        "4",
-        "--time-limit",
-        "99",
-        "--json",
-    ]
+    arguments = ["heuristic", "run", "premarshal", bay, "--policy", policy, "--height=4", "--time-limit=99", "--json"]
     answer = json.loads(subprocess.check_output([sys.executable, "-c", script, *arguments]))
     assert answer["status"] == "optimal"
     assert answer["objective"] == len(answer["solution"]) == premarshal(STACKS, height=4, time_limit=100).objective
@@ -167,7 +155,8 @@ def test_a_policy_from_the_command_runs_without_pytorch(tmp_path):
 
 def test_a_bay_that_cannot_be_sorted_prints_valid_json(tmp_path):
     (bay := tmp_path / "bay.dat").write_text("1 2\n2 1 2\n")
-    answer = json.loads(CliRunner().invoke(main, ["heuristic", "run", "premarshal", str(bay), "--json"]).stdout)
+    arguments = ["heuristic", "run", "premarshal", str(bay), "--json", "--time-limit", "99"]
+    answer = json.loads(CliRunner().invoke(main, arguments).stdout)
     assert (answer["status"], answer["solution"], answer["bound"]) == ("infeasible", None, None)
 
 

@@ -20,9 +20,7 @@ def distance_loss(weights, step, rng):
     return ((mlp(weights, "net", x)[:, 0] - abs(x[:, 0] - x[:, 1])) ** 2).mean()
 
 
-@pytest.mark.parametrize(
-    "operation", [ops.relu, ops.sigmoid, ops.softmax, lambda x: ops.sum_into(x, ops.like(x, [2, 0, 2, 2]), 5)]
-)
+@pytest.mark.parametrize("operation", [ops.relu, ops.softmax, lambda x: ops.sum_into(x, ops.like(x, [2, 0, 2, 2]), 5)])
 def test_arrays_and_tensors_agree(operation):
     x = np.random.default_rng(0).normal(0, 3, (4, 3)).astype(np.float32)
     assert operation(x).dtype == np.float32

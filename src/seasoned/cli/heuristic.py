@@ -11,6 +11,7 @@ import click
 
 from seasoned import heuristics
 from seasoned.cli import heuristic_planning
+from seasoned.cli.groups import Group
 from seasoned.cli.heuristic_options import run_options, train_and_save, train_options
 from seasoned.cli.messages import print_json
 from seasoned.cli.options import Whole
@@ -22,7 +23,7 @@ GRAPH_PROBLEMS = {
 }
 
 
-@click.group()
+@click.group(cls=Group)
 def heuristic() -> None:
     """Run and train learned heuristics, which answer quickly and prove nothing.
 
@@ -55,7 +56,11 @@ def _add_commands(problem: str, summary: str) -> None:
 
     @run.command(problem, help=f"{summary}\n\nFILE is a DIMACS, TSPLIB or Matrix Market file, or a list of {lists}.")
     @run_options
-    @click.option("--method", type=click.Choice([*learned, "classical"]), help="The construction.  [default: greedy]")
+    @click.option(
+        "--method",
+        type=click.Choice([*learned, "classical"], case_sensitive=False),
+        help="The construction.  [default: greedy]",
+    )
     @click.option("--search/--no-search", default=True, help="Improve it by local search.")
     def run_problem(file: str, as_json: bool, **options: Any) -> None:
         answer = heuristics.run(problem, file, **options)
@@ -70,7 +75,9 @@ def _add_commands(problem: str, summary: str) -> None:
     )
     @click.argument("paths", metavar="[PATH]...", nargs=-1)
     @train_options
-    @click.option("--method", type=click.Choice(learned), help="The kind of policy.  [default: greedy]")
+    @click.option(
+        "--method", type=click.Choice(learned, case_sensitive=False), help="The kind of policy.  [default: greedy]"
+    )
     @click.option("--sizes", type=(Whole(), Whole()), metavar="LEAST MOST", help="Vertices of a training instance.")
     @click.option("--start", metavar="FILE", help="A policy to go on from.  [default: with PATH, the shipped one]")
     def train_problem(paths: tuple[str, ...], output: str, **settings: Any) -> None:

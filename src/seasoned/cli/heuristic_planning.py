@@ -21,8 +21,12 @@ _height = click.option("--height", type=Whole(), help="The most that a stack hol
 @click.command("premarshal")
 @run_options
 @_height
-@click.option("--strategy", type=click.Choice(["beam", "wbs", "lds", "dfs"]), help="Of the search.  [default: beam]")
-@click.option("--learned/--no-learned", default=True, help="Or order moves by rules of thumb.")
+@click.option(
+    "--strategy",
+    type=click.Choice(["beam", "wbs", "lds", "dfs"], case_sensitive=False),
+    help="The order in which the tree is searched.  [default: beam]",
+)
+@click.option("--learned/--no-learned", default=True, help="Guide the search by the policy, or by rules of thumb.")
 def run_premarshal(file: str, as_json: bool, seed: int, **options: Any) -> None:
     """Few moves that sort a bay of containers.
 
@@ -42,7 +46,7 @@ def run_premarshal(file: str, as_json: bool, seed: int, **options: Any) -> None:
 
 @click.command("premarshal")
 @train_options
-@click.option("--stacks", type=Whole(2), help="Of a training bay.  [default: 3 to 16]")
+@click.option("--stacks", type=Whole(2), help="Stacks in a training bay.  [default: 3 to 16]")
 @click.option("--tiers", type=Whole(), help="Containers for each stack.  [default: 3 to 9]")
 @_height
 def train_premarshal(output: str, **settings: Any) -> None:
@@ -52,7 +56,9 @@ def train_premarshal(output: str, **settings: Any) -> None:
 
 @click.command("descent")
 @train_options
-@click.option("--family", type=click.Choice(FAMILIES), default="mixed", help="The functions to learn from.")
+@click.option(
+    "--family", type=click.Choice(FAMILIES, case_sensitive=False), default="mixed", help="The functions to learn from."
+)
 def train_descent(output: str, family: str, **settings: Any) -> None:
     """An update rule for a family of smooth functions. For a family of your own, use Python."""
     train_and_save(partial(heuristics.train_descent, family), output, **settings)
@@ -63,8 +69,12 @@ def _counts(context: click.Context, parameter: click.Parameter, text: str) -> li
 
 
 @click.command("load-planning")
-@click.option("--railcars", required=True, callback=_counts, metavar="N,N,...", help="At hand, of each of ten types.")
-@click.option("--containers", required=True, callback=_counts, metavar="N,N", help="At hand, of 40 and of 53 ft.")
+@click.option(
+    "--railcars", required=True, callback=_counts, metavar="N,N,...", help="Railcars at hand, of each of the ten types."
+)
+@click.option(
+    "--containers", required=True, callback=_counts, metavar="N,N", help="Containers at hand, of 40 and of 53 ft."
+)
 @policy_option
 @json_option()
 def run_load_planning(railcars: list[int], containers: list[int], policy: str | None, as_json: bool) -> None:

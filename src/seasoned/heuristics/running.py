@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from seasoned.errors import InputError, check_whole
+from seasoned.arguments import check_seconds, check_whole
+from seasoned.errors import InputError
 from seasoned.heuristics.answer import Answer
 from seasoned.heuristics.budget import Budget
 from seasoned.heuristics.policy import PolicyLike, as_policy
@@ -45,8 +46,8 @@ def run(
 
     kind = graph_problem(problem)
     check_whole(seed, "seed")
-    if time_limit is not None and not 0 < time_limit < math.inf:
-        raise InputError(f"The time limit is {time_limit}, and the search uses all of it. Give a positive number.")
+    if time_limit is not None:
+        check_seconds(time_limit, "time limit")
     if method not in (None, *kind.methods) and (method != "classical" or policy is not None):
         raise InputError(f"No method {method!r} fits. Choose {' or '.join(kind.methods)}, or classical with no policy.")
     trained = None if method == "classical" else as_policy(policy, shipped_name(problem, method))

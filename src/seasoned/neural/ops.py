@@ -32,10 +32,6 @@ def relu(x: Array) -> Array:
     return np.maximum(x, 0) if library(x) is np else x.relu()
 
 
-def sigmoid(x: Array) -> Array:
-    return 0.5 + 0.5 * np.tanh(0.5 * x) if library(x) is np else x.sigmoid()
-
-
 def softmax(x: Array) -> Array:
     """Over the last axis."""
     if library(x) is not np:

@@ -7,14 +7,14 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from seasoned import storage
-from seasoned.errors import InputError, SeasonedError, check_whole, need_extra
+from seasoned.arguments import check_seconds, check_whole
+from seasoned.errors import InputError, SeasonedError, need_extra
 from seasoned.neural.layers import Weights, check_like
 from seasoned.neural.ops import Array, plain
 
@@ -44,12 +44,11 @@ class Training:
     checkpoint: storage.PathLike | None = None  # Written now and then. If it exists, training goes on from it.
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.steps, Integral) and self.steps > 0 and self.seconds > 0 and self.rate > 0):
-            raise InputError(
-                f"Training is given {self.steps} steps, {self.seconds} seconds and a rate of {self.rate}. "
-                "Give positive numbers."
-            )
+        check_whole(self.steps, "steps", 1)
+        check_seconds(self.seconds, "budget", None)
         check_whole(self.seed, "seed")
+        if not self.rate > 0:
+            raise InputError(f"rate is {self.rate!r}. Give a positive number, such as 0.001.")
 
 
 def train(weights: Weights, loss: Loss, training: Training, caption: str = "Training") -> dict[str, np.ndarray]:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seasoned.errors import InputError
+from seasoned.arguments import check_whole
 from seasoned.heuristics.descent.families import Family, as_family
 from seasoned.heuristics.descent.minimizing import checked_start
 from seasoned.heuristics.descent.rule import METHOD, TINY, Descent, Function, forward, new_weights
@@ -44,8 +44,7 @@ def train_descent(
             by_size[np.size(start)].append(checked_start(function, start))
         return sum(_unrolled(weights, alike, horizon) for alike in by_size.values()) / PROBLEMS
 
-    if horizon < 1:
-        raise InputError(f"The horizon is {horizon}. Give a positive number of steps.")
+    check_whole(horizon, "horizon", 1)
     training = Training(steps, seconds, 1e-2, seed=seed, checkpoint=checkpoint)
     weights = train(new_weights(np.random.default_rng(seed)), loss, training, f"Descent for {name}")
     return Policy(name, METHOD, weights, {"steps": int(steps), "seed": int(seed), "horizon": int(horizon)})

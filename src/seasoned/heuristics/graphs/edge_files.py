@@ -15,14 +15,15 @@ from seasoned.heuristics.graphs.point_files import bare_points, points_under
 from seasoned.problem import Floats, Ints
 from seasoned.problem.files.numerals import number, numbers
 from seasoned.problem.files.streams import FormatError
-from seasoned.problem.files.words import Text, decoded, distinct
+from seasoned.problem.files.words import Text, decoded, distinct, strings
 
 logger = logging.getLogger("seasoned")
 
 DIMACS = re.compile(rb"(?im)^[ \t]*p[ \t]+(edges?|col|clq|graph|sp|td|tw|vc)\b")
 NETWORKX_DATA, NETWORKX_WEIGHT = re.compile(rb"\{.*"), re.compile(rb"'weight': (?:np\.\w+\()?([^,)}]+)")
 COMMENTS = [re.compile(mark + rb"(?<![A-Za-z].).*") for mark in (b"#", b"%")]  # C# is a name.
-DECIMAL_COMMA = re.compile(rb"; *-?\d+,\d|,\d+; *-?\d")  # Among numbers that semicolons part.
+# Beside a semicolon; or after a tab, unless it may mark thousands.
+DECIMAL_COMMA = re.compile(rb"; *-?\d+,\d|,\d+; *-?\d|\t *-?\d+,(?!\d{3}\b)\d")
 EDGE = "two vertices and, on all lines or none, a weight such as 2.5"
 MOST_EDGES, MOST_TITLE_LINES, MOST_COLUMNS = 2**40, 100, 50
 
@@ -34,7 +35,7 @@ def parse_list(content: bytes, *, is_edges: bool, for_tour: bool) -> Graph | Cit
         content = NETWORKX_DATA.sub(_networkx_weight, content)
     for comment in COMMENTS:
         content = comment.sub(b"", content)
-    has_decimal_commas = b";" in content and DECIMAL_COMMA.search(content)
+    has_decimal_commas = b"," in content and (b";" in content or b"\t" in content) and DECIMAL_COMMA.search(content)
     text = Text(content.replace(b",", b"." if has_decimal_commas else b" ").replace(b";", b" "), 1)
     lines: Ints = np.flatnonzero(text.counts)
     if is_dimacs:
@@ -46,7 +47,7 @@ def parse_list(content: bytes, *, is_edges: bool, for_tour: bool) -> Graph | Cit
         return Graph(0, [], [])
     if "x" in header and "y" in header:
         return points_under(text, lines, header)
-    if text.counts[lines[0]] == 2 and _begins_with_counts(text, lines):
+    if text.counts[lines[0]] == 2 and _begins_with_counts(text, lines, has_header=bool(header)):
         return _counted(text, text.heads[lines[0]], columns(text, lines[1:], (2, 3), EDGE), None)
     is_edges = is_edges or bool(header)
     if for_tour and not is_edges and (cities := bare_points(text, lines)):
@@ -118,11 +119,13 @@ def _is_number(name: str) -> bool:
     return bool(np.isfinite(number(name.encode(), fortran=False)))
 
 
-def _begins_with_counts(text: Text, lines: Ints) -> bool:
+def _begins_with_counts(text: Text, lines: Ints, *, has_header: bool) -> bool:
     """Whether a first line of two words gives the numbers of vertices and of edges, and is no edge itself."""
     size, count = numbers(text, text.heads[lines[0]] + np.arange(2))
     if len(lines) > 1 and np.median(text.counts[lines[1:]]) > 2:
         return True
+    if has_header:
+        return False
     others = numbers(text, np.arange(text.heads[lines[0]] + 2, len(text.starts)))
     highest = np.nan_to_num(others).max(initial=0)
     if count == len(lines) - 1 and highest <= size <= MAX_VERTICES:
@@ -168,7 +171,7 @@ def _listed(text: Text, edges: Ints, *, may_have_header: bool) -> Graph:
         labels = used.tolist()
     else:
         names, ends = distinct(text.words(words))
-        labels, places = numbered([decoded(name) for name in names.tolist()])
+        labels, places = numbered(strings(names))
         ends = places[ends]
     stands_apart = len(edges) > 1 and np.isnan(values[:2]).all() and not np.isin(ends[2:], ends[:2]).any()
     if may_have_header and stands_apart and not np.isfinite(numbers(text, edges[0, 2:])).any():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import numpy as np
@@ -26,8 +27,9 @@ def from_table(source: Any) -> Graph | Cities:
     table = read_table(source, text=lambda name: folded(name) in TAILS + HEADS)
     table = table[[name for name in table if not str(name).startswith("Unnamed: ")]]
 
-    def named(names: tuple[str, ...]) -> list[Any]:
-        return [name for name in table if folded(name) in names][:1]
+    def named(*names: str) -> list[Any]:
+        """The columns with one of these names, whatever unit follows in brackets."""
+        return [name for name in table if re.split(r"[(\[]", folded(name))[0] in names]
 
     def filled(names: list[Any], numeric: bool = False) -> Any:
         cells = table[names].apply(pd.to_numeric, errors="coerce") if numeric else table[names]
@@ -36,7 +38,7 @@ def from_table(source: Any) -> Graph | Cities:
             raise InputError(f"{where(table, row, name)}: {name} is missing{' or no number' * numeric}. Fill it in.")
         return cells.to_numpy(float if numeric else object)
 
-    ends, axes = named(TAILS) + named(HEADS), named(("x",)) + named(("y",)) + named(("z",))
+    ends, axes = named(*TAILS)[:1] + named(*HEADS)[:1], named("x")[:1] + named("y")[:1] + named("z")[:1]
     if len(ends) < 2 and len(axes) > 1:
         texts = table.select_dtypes(exclude="number")
         others = [table[name] for name in (table.columns[0], *texts) if name not in axes]
@@ -45,9 +47,12 @@ def from_table(source: Any) -> Graph | Cities:
     if len(ends) < 2:
         raise InputError(f"{where(table)}: no columns source and target, or x and y. Name them in a header.")
     others = [name for name in table.select_dtypes("number") if name not in ends and folded(name) != "id"]
-    if others and not named(WEIGHTS):
+    weight = named("weight") or named(*WEIGHTS)
+    if len(weight) > 1:
+        raise InputError(f"{where(table)}: {weight[0]} or {weight[1]} may be the edges' weight. Name one weight.")
+    if others and not weight:
         raise InputError(f"{where(table)}: {others[0]} may be the edges' weight. Name it weight, or remove it.")
     codes, names = pd.factorize(filled(ends).ravel())
     labels, places = numbered(names.tolist())
-    weights: Floats | int = filled(named(WEIGHTS), True)[:, 0] if named(WEIGHTS) else 1
+    weights: Floats | int = filled(weight, True)[:, 0] if weight else 1
     return Graph(len(labels), places[codes[::2]], places[codes[1::2]], weights, labels=labels)

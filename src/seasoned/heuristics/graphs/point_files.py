@@ -11,7 +11,7 @@ from seasoned.heuristics.graphs.fields import columns, finite, numbered, refuse_
 from seasoned.problem import Floats, Ints
 from seasoned.problem.files.numerals import numbers
 from seasoned.problem.files.streams import FormatError
-from seasoned.problem.files.words import Text, decoded
+from seasoned.problem.files.words import Text, strings
 
 logger = logging.getLogger("seasoned")
 
@@ -30,7 +30,7 @@ def points_under(text: Text, lines: Ints, header: list[str]) -> Cities:
     points = finite(text, words[:, [header.index(axis) for axis in AXES if axis in header]])
     if header[0] in AXES:
         return Cities(points, EXACT, range(1, len(lines) + 1))
-    labels, places = numbered([decoded(name) for name in text.words(words[:, 0]).tolist()])
+    labels, places = numbered(strings(text.words(words[:, 0])))
     refuse_any(text, words[:, 0], places != np.arange(len(lines)), "city {} is listed twice", "Give each its own name")
     return Cities(points, EXACT, labels)
 

@@ -20,12 +20,13 @@ from seasoned.heuristics.graphs.point_files import could_carry_a_tour
 from seasoned.heuristics.graphs.tsplib import TSPLIB, parse_tsplib
 from seasoned.problem.files.streams import FormatError, chunks, extensions, reading
 
-TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 EDGE_LISTS = (".edges", ".edgelist", ".el")
 LISTS = (*EDGE_LISTS, ".txt")  # An empty one is an empty graph. In other formats it is a lost file.
 FORMATS = (*LISTS, ".tsp", ".clq", ".col", ".dimacs", ".gr", ".mc", ".mtx")  # What is looked for in a zip archive.
-BARE_NUMBERS = re.compile(rb"(\xef\xbb\xbf)?\s*-?\d[-+\d.,;eE \t]*([\r\n]|\Z)")
-MAX_BYTES = 1 << 30
+# The start of a CSV file without a header: any empty rows and comments, and then a row of numbers.
+BARE_NUMBERS = re.compile(rb"(\xef\xbb\xbf)?(([,; \t]*|#[^\r\n]*)[\r\n])*+[ \t]*-?\d[-+\d.,;eE \t]*([\r\n]|\Z)")
+MAX_MEBIBYTES = 1024
 SORTS = "Give a path, a NetworkX graph, a matrix, a list of edges, or for a tour an array of points"
 
 
@@ -109,21 +110,13 @@ def _read(path: str | os.PathLike[str], for_tour: bool) -> Graph | Cities:
             with Path(path).open("rb") as file:
                 if not BARE_NUMBERS.match(file.read(4096)):
                     return from_table(path)
-        form, content = extensions(path, FORMATS)[0], bytearray()
-        _check_size(size := Path(path).stat().st_size)
-        for chunk in chunks(path, FORMATS) if size else ():
-            content += chunk
-            _check_size(len(content))
+        form = extensions(path, FORMATS)[0]
+        content = b"".join(chunks(path, FORMATS, MAX_MEBIBYTES)) if Path(path).stat().st_size else b""
         if form not in LISTS and (not content or content.isspace()):
             raise FormatError(0, "the file is empty", "Copy the whole file")
         if TSPLIB.search(content, 0, 1 << 16):
-            return parse_tsplib(bytes(content))
-        return parse_list(bytes(content), is_edges=form in EDGE_LISTS, for_tour=for_tour)
-
-
-def _check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise FormatError(0, f"it holds more than the limit of {MAX_BYTES >> 20} MiB", "Split the graph")
+            return parse_tsplib(content)
+        return parse_list(content, is_edges=form in EDGE_LISTS, for_tour=for_tour)
 
 
 def _numbered(costs: dict[Any, Any], edges: Any) -> Graph:

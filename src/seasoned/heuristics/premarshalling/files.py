@@ -11,7 +11,7 @@ from seasoned.storage import PathLike
 
 WHOLE = re.compile(r"\+?([0-9]{1,18})(\.0*)?")
 FORMATS = (".dat", ".bay", ".txt")  # What is looked for in a zip archive.
-MAX_BYTES = 1 << 20
+MAX_MEBIBYTES = 1
 
 Line = tuple[int, list[str]]
 
@@ -46,10 +46,7 @@ def read_bay(path: PathLike, height: int | None = None) -> Bay:
 
 
 def _lines(path: PathLike) -> Iterator[Line]:
-    content = b""
-    for chunk in chunks(path, FORMATS):
-        if len(content := content + chunk) > MAX_BYTES:
-            raise FormatError(0, f"it holds more than the limit of {MAX_BYTES >> 20} MiB", "Give one bay a file")
+    content = b"".join(chunks(path, FORMATS, MAX_MEBIBYTES))
     for number, line in enumerate(content.splitlines(), 1):
         if words := re.findall(r'[^\s,;|"]+', line.decode(errors="replace").partition("#")[0]):
             yield number, words

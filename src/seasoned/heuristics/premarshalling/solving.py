@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from seasoned.arguments import check_seconds
 from seasoned.errors import InputError, SolverError
 from seasoned.heuristics.budget import LEAST_SHARE
 from seasoned.heuristics.policy import Policy, PolicyLike, as_policy, shipped
@@ -41,7 +42,7 @@ def premarshal(
     """
     if policy is not None and not learned:
         raise InputError("A policy is named, and learned guidance is switched off. Leave one of the two out.")
-    started = time.monotonic()
+    started, time_limit = time.monotonic(), check_seconds(time_limit, "time limit", None)
     if isinstance(bay, str | os.PathLike):
         bay = read_bay(bay, height)
     else:
@@ -55,7 +56,7 @@ def premarshal(
     puzzle.describe(start[None])
     puzzle.moves(start[None])
     puzzle.finish(start.copy())
-    left = max(started + time_limit - time.monotonic(), LEAST_SHARE * time_limit) if time_limit > 0 else time_limit
+    left = max(started + time_limit - time.monotonic(), LEAST_SHARE * time_limit)
     plan = search(puzzle, start, guide, time_limit=left, **options)
     if plan.solution is not None:
         moves = [(source, target) for source, target in (puzzle.touches[plan.solution] + 1).tolist()]

@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from seasoned.arguments import check_seconds
 from seasoned.errors import InputError, SolverError
 from seasoned.heuristics.policy import PolicyLike
 from seasoned.heuristics.tree.networks import Networks
@@ -64,8 +65,7 @@ def search(
     """
     if strategy not in STRATEGIES:
         raise InputError(f"There is no strategy {strategy!r}. Choose from {', '.join(STRATEGIES)}.")
-    if not time_limit > 0:
-        raise InputError(f"The time limit is {time_limit}. Give a positive number of seconds.")
+    check_seconds(time_limit, "time limit", None)
     started, start, best = time.monotonic(), np.asarray(start), Incumbent()
     deadline, bound, nodes = started + time_limit, float(puzzle.describe(start[None])[0][0]), 0
     adviser = guide if isinstance(guide, Guide) else Networks.of(guide, puzzle, start)
