@@ -1,5 +1,6 @@
 import itertools
 import json
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,15 +9,17 @@ from click.testing import CliRunner
 from pytest import approx
 from scipy.optimize import linprog
 
-from seasoned import InputError, tables
+from seasoned import InputError, surrogates, tables
 from seasoned.cli.prescribe import prescribe as command
 from seasoned.solvers import Clock
-from seasoned.surrogates import Limit, Space, prescribe
+from seasoned.surrogates import Limit, Space
 from seasoned.surrogates.limits import output_of
 from seasoned.surrogates.models import MODELS
 from seasoned.surrogates.regions import KINDS, fitted_region
+from seasoned.surrogates.roles import Goal, assign, with_categories
 from seasoned.surrogates.solving import Solution, Task
 
+prescribe = partial(surrogates.prescribe, time_limit=1000)  # So that no answer depends on the machine's speed.
 RNG = np.random.default_rng(0)
 RUNS = pd.DataFrame(
     {"heat": RNG.uniform(20, 90, 150), "passes": RNG.integers(1, 6, 150), "age": RNG.choice([7, 28], 150)}
@@ -124,6 +127,7 @@ def test_the_command_reads_a_messy_workbook_like_the_clean_table(tmp_path):
         tmp_path / "t.xlsx", [["Trials"], [], rows.columns, *rows.to_numpy(), [50, None, 7, "sand", 1, 1, 150]]
     )
     arguments = [str(tmp_path / "t.xlsx"), "--maximize", "Gain", "--ignore", "cost", "--fix", "mould=Steel"]
+    arguments += ["--time-limit", "1000"]
     printed = json.loads(CliRunner().invoke(command, [*arguments, "--json"]).stdout)
     clean = prescribe(RUNS, maximize="gain", ignore="cost", fix={"mould": "steel"})
     assert (printed["status"], printed["inputs"]) == ("optimal", approx(clean.inputs))
@@ -137,6 +141,34 @@ def test_serial_numbers_dates_and_null_are_not_recommended():
     rows.loc[rows.gain.nlargest(5).index, "mould"] = "NULL"
     best = prescribe(rows, **LINEAR)
     assert best.inputs.keys() == {"heat", "passes", "age", "mould"} and best.inputs["mould"] == "sand"
+
+
+def test_no_spelling_of_a_date_or_of_a_run_number_is_an_input():
+    days = pd.Series(np.repeat(pd.date_range("2024-01-01", periods=25), 6))
+    forms = ["%Y/%m/%d", "%d.%m.%y", "%d-%b-%y", "%B %d, %Y", "%d %b %Y %H:%M"]
+    rows = RUNS[["heat", "gain"]].assign(
+        **{f"day {place}": days.dt.strftime(form) for place, form in enumerate(forms)},
+        Test_Date=days.dt.strftime("%Y%m%d").astype(int),
+        StdOrder=np.random.default_rng(0).permutation(150),
+        blend=["10-10-10", "20-10-10"] * 75,
+    )
+    table = with_categories(rows)
+    assert assign(table, [Goal.of("gain", None, table)], [], {}, (), (), ()).space.names == ["heat", "blend"]
+
+
+def test_a_second_goal_or_value_does_not_replace_the_first():
+    result = CliRunner().invoke(command, ["runs.csv", "--maximize", "gain", "--maximize", "cost"])
+    assert result.exit_code == 2 and "--trade-off" in result.stderr
+    assert "twice" in str(CliRunner().invoke(command, ["runs.csv", "--fix", "age=7", "--fix", "age=28"]).exception)
+
+
+def test_a_verdict_is_predicted_and_a_doubtful_role_is_noted():
+    verdicts = np.where(RUNS.heat + np.random.default_rng(0).normal(0, 6, 150) < 60, "yes", "no")
+    quick = partial(prescribe, ignore="cost", model="linear", prove=False)
+    assert quick(RUNS.assign(passed=verdicts), maximize="gain", where="passed == yes").inputs["heat"] < 60
+    unclear = quick(RUNS.assign(whole=verdicts), maximize="gain", where="whole == yes")
+    assert "whole is taken as an input" in unclear.notes[0]
+    assert "heat is taken as a result, since it is the goal" in quick(RUNS, minimize="heat", predict="gain").notes[0]
 
 
 @pytest.mark.parametrize("columns", [["cost", *RUNS.columns[:-1]], RUNS.rename(columns={"cost": "z"}).columns])

@@ -79,7 +79,7 @@ def test_search_goes_round_failures_and_on_from_its_journal(tmp_path):
 
 def test_refining_ends_at_a_run_that_meets_the_limit():
     found = surrogates.refine(
-        lambda x: {"area": x["a"] * x["b"]}, BOX, minimize="2 a + b", where="area >= 2.5", calls=40
+        lambda x: {"area": x["a"] * x["b"]}, BOX, minimize="2 a + b", where="area >= 2.5", calls=40, time_limit=1000
     )
     assert found.status == "confirmed" and found.inputs["a"] * found.inputs["b"] >= 2.5
     assert found.objective == approx(2 * math.sqrt(5), rel=0.04)
@@ -138,7 +138,7 @@ def test_a_misspelt_output_costs_one_call():
 def test_zooming_refines_on_ever_nearer_runs():
     options = {
         "minimize": "value",
-        "fit": lambda x, y: DecisionTreeRegressor().fit(x, y),
+        "fit": lambda x, y: DecisionTreeRegressor(random_state=0).fit(x, y),
         "initial": 10,
         "prove": False,
     }

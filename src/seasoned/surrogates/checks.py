@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
 from contextlib import suppress
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from seasoned.errors import InputError, check_whole
+from seasoned.arguments import check_whole
+from seasoned.errors import InputError
 from seasoned.predictors.predictor import unnamed
 from seasoned.problem import Floats
 from seasoned.tables import read_table
@@ -20,9 +20,7 @@ MOST_POINTS = 1_000_000
 
 
 def check_count(count: int, name: str, least: int = 1) -> int:
-    if not (isinstance(count, Integral) and least <= count <= MOST_POINTS):
-        raise InputError(f"{name} is {count!r}. Give a whole number from {least} to {MOST_POINTS:,}.")
-    return count
+    return check_whole(count, name, least, MOST_POINTS)
 
 
 def check_size(size: float, name: str) -> float:
@@ -33,23 +31,18 @@ def check_size(size: float, name: str) -> float:
 
 def check_chance(chance: float) -> float:
     if not (isinstance(chance, Real) and 0 < chance < 1):
-        raise InputError(f"The chance is {chance!r}. Give a number between 0 and 1, such as 0.9.")
+        raise InputError(f"chance is {chance!r}. Give a number between 0 and 1, such as 0.9.")
     return chance
 
 
 def check_share(share: float) -> float:
     if not (isinstance(share, Real) and 0 < share <= 1):
-        raise InputError(f"The share is {share!r}. Give a number above 0, up to 1.")
+        raise InputError(f"share is {share!r}. Give a number above 0, up to 1.")
     return share
 
 
 def generator(seed: int) -> np.random.Generator:
     return np.random.default_rng(check_whole(seed, "seed"))
-
-
-def listed(given: Any) -> list[Any]:
-    """Several, one, or None."""
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given] * (given is not None)
 
 
 def table_of(rows: Any) -> pd.DataFrame:

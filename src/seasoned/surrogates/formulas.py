@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 import pandas as pd
 
+from seasoned.arguments import as_list
 from seasoned.errors import InputError
 from seasoned.tables import find_column, folded
 
@@ -20,8 +21,17 @@ MOST_DEPTH, MOST_LENGTH, MOST_NUMBER = 50, 100_000, 1e100
 NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 QUOTED = r"`[^`]*`|\"[^\"]*\"|'[^']*'"
 COMPARISON = r"<=|>=|=<|=>|==|≤|≥|<|>|="
-IMPLIED_PRODUCT = r"\s*((?!and\b)[^\W\d]|[(`\"'])"  # What may follow a number, as in `2 b`.
-MINUS = "[-\u2212]"
+IMPLIED_PRODUCT = r"\s*((?!and\b|or\b)[^\W\d]|[(`\"'])"  # What may follow a number, as in `2 b`.
+MINUS = "[-\u2212\u2013]"
+SEPARATOR = r"and\b|&&?|;|,(?!\d)"  # Between limits. A comma before a digit may belong to a number.
+UNIT = r"\s*[(\[][^(\[]*[)\]]$"  # At the end of a column's name.
+# What to write in place of text that begins like this.
+REMEDIES = {
+    r"or\b|\|": "All limits must hold, so try each side of an 'or' on its own",
+    r"!=|<>|≠|(not\s+)?in\b": "Only categories can be listed or excluded, so make the column categorical",
+    r"[\d,%°$€£]": "Write numbers without units or thousands separators, such as 1234.5",
+    "": "Write sums of columns, with numbers such as 1234.5",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,10 +70,10 @@ def read_sum(text: str, table: pd.DataFrame) -> Sum:
 def read_rules(where: str | Iterable[str], table: pd.DataFrame) -> list[Rule]:
     """The table gives the columns' names, their categories, and the signs of those that divide."""
     rules = []
-    for text in [where] if isinstance(where, str) else where:
+    for text in as_list(where):
         parser = _Parser(text, table)
         rules += parser.rules()
-        while parser.take(r"and\b|&&?|;"):
+        while parser.take(SEPARATOR):
             rules += parser.rules()
         parser.finish()
     return rules
@@ -89,7 +99,8 @@ class _Parser:
         self.text, self.table, self.at, self.depth = text, table, 0, 0
         if len(text) > MOST_LENGTH:
             self.refuse(f"it is longer than {MOST_LENGTH:,} characters. Give its limits one by one")
-        self.names = _spellings(name for name in table.columns if not re.fullmatch(NUMBER, str(name)))
+        names = (each for name in map(str, table.columns) for each in {name, re.sub(UNIT, "", name)})
+        self.names = _spellings(name for name in names if not re.fullmatch(NUMBER, name))
 
     def refuse(self, problem: str) -> NoReturn:
         raise InputError(f"In {self.text[:200]!r}: {problem}.")
@@ -101,10 +112,16 @@ class _Parser:
 
     def finish(self) -> None:
         if rest := self.text[self.at :].strip():
-            self.refuse(f"{rest[:20]!r} is not expected. Write sums of columns, with numbers such as 1234.5")
+            remedy = next(text for start, text in REMEDIES.items() if re.match(start, rest, re.IGNORECASE))
+            self.refuse(f"{rest[:20]!r} is not expected. {remedy}")
 
     def rules(self) -> list[Rule]:
         start, sides, signs = self.at, [self.sum()], []
+        if self.take(r"between\b"):
+            sides, signs = [self.sum(), *sides], ["<=", "<="]
+            if not self.take(r"and\b"):
+                self.refuse("it has no upper end. Write 'between 1 and 5'")
+            sides.append(self.sum())
         while sign := self.take(COMPARISON):
             signs.append(sign)
             sides.append(self.sum())
@@ -183,7 +200,7 @@ class _Parser:
                 return {None: float(number)}
             if self.take(r"\("):
                 return self.bracketed()
-            name = self.take(r"\w+(?: (?!and\b|in\b|not\b)[^\W\d]\w*)*")
+            name = self.take(r"\w+(?: (?!(?:and|between|in|not|or)\b)[^\W\d]\w*)*")
         if not name:
             self.refuse(f"a column or a number is missing after {self.text[: self.at][-20:]!r}. Add it")
         name = find_column(self.table, _unquoted(name))

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from seasoned.arguments import as_list
 from seasoned.errors import InputError, need_extra
 from seasoned.neural import Training, Weights, dense, mlp, new_dense, new_mlp, train
 from seasoned.neural.ops import Array, library, like, plain, relu
 from seasoned.predictors import Input, Predictor, as_predictor
 from seasoned.problem import Floats, Ints
-from seasoned.surrogates.checks import check_count, generator, listed, numbers_of, table_of
+from seasoned.surrogates.checks import check_count, generator, numbers_of, table_of
 from seasoned.surrogates.space import Space
 from seasoned.tables import find_column
 
@@ -45,9 +46,9 @@ def informed(
         steps: Of the training.
         seed: For the first weights and the batches.
     """
-    table, use, pairs = table_of(rows), listed(use), [listed(edge) for edge in listed(graph)]
+    table, use, pairs = table_of(rows), as_list(use), [as_list(edge) for edge in as_list(graph)]
     space, values = Space.of(table), numbers_of(values, len(table))
-    units = tuple(check_count(count, "units") for count in listed(units))
+    units = tuple(check_count(count, "units") for count in as_list(units))
     if space.coded.any():
         raise InputError(f"{space.names[space.owner[space.coded.argmax()]]} has categories. Give numbers throughout.")
     if set(use) - set(WAYS):

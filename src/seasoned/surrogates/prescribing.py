@@ -10,9 +10,10 @@ from typing import Any
 
 import pandas as pd
 
+from seasoned.arguments import as_list
 from seasoned.errors import InputError
 from seasoned.storage import PathLike
-from seasoned.surrogates.checks import check_count, check_size, listed
+from seasoned.surrogates.checks import check_count, check_size
 from seasoned.surrogates.choosing import Budget, chosen_study, reaching_region
 from seasoned.surrogates.formulas import is_categorical, read_rules
 from seasoned.surrogates.frontier import CURVE_POINTS, distinct_choices, trade_off_curve
@@ -63,7 +64,7 @@ def prescribe(
         decide: Columns that are inputs, even if one is the goal or looks like a result.
         ignore: Columns to leave out.
         categorical: Columns whose numbers are labels.
-        chance: With which a limit on outcomes must hold.
+        chance: The probability with which a limit on an outcome must hold.
         trust: How to stay near the rows: "distance", "clusters", "hull", "density", or None.
         radius: How near, in standard deviations.
         model: The name of the one model to use, such as "linear".
@@ -79,7 +80,7 @@ def prescribe(
     """
     _check(chance, model, alternatives, apart, fix)
     started, budget = time.monotonic(), Budget.of(time_limit, prove, seed)
-    predict, decide, ignore, categorical, where = map(listed, (predict, decide, ignore, categorical, where))
+    predict, decide, ignore, categorical, where = map(as_list, (predict, decide, ignore, categorical, where))
     data = with_categories(read_table(table, sheet=sheet, decimal=decimal, text=[*ignore, *categorical]), categorical)
     goals = [Goal.of(maximize, minimize, data), *([_second_goal(trade_off, data)] if trade_off else [])]
     rules = read_rules([each for each in where if not isinstance(each, Limit)], data)
@@ -112,9 +113,9 @@ def _check(chance: float, model: str | None, alternatives: int, apart: float, fi
     if not isinstance(fix or {}, Mapping):
         raise InputError(f"fix is {fix!r}. Give a dict of values by column.")
     if not (isinstance(chance, Real) and 0.5 <= chance < 1):
-        raise InputError(f"The chance is {chance!r}. Give a number from 0.5 to below 1, such as 0.9.")
+        raise InputError(f"chance is {chance!r}. Give a number from 0.5 to below 1, such as 0.9.")
     if model not in (None, *MODELS):
-        raise InputError(f"The model is {model!r}. Give one of {', '.join(MODELS)}.")
+        raise InputError(f"model is {model!r}. Give one of {', '.join(MODELS)}.")
     check_count(alternatives, "alternatives", least=0)
     if not 0 < check_size(apart, "apart") < 1e9:
         raise InputError(f"apart is {apart!r}. Give a distance above 0, such as 1.")

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from seasoned.arguments import as_list
 from seasoned.errors import InputError
 from seasoned.predictors import as_predictor
 from seasoned.predictors.predictor import unnamed
@@ -16,7 +17,7 @@ from seasoned.problem import Floats, Mask
 from seasoned.solvers import Clock
 from seasoned.surrogates.algebra import Algebraic
 from seasoned.surrogates.campaign import LEAST_RUNS, Campaign, Finding
-from seasoned.surrogates.checks import check_count, check_size, listed
+from seasoned.surrogates.checks import check_count, check_size
 from seasoned.surrogates.choosing import Budget
 from seasoned.surrogates.formulas import Rule, column_of, read_rules, total
 from seasoned.surrogates.limits import Limit, output_of
@@ -77,7 +78,7 @@ def refine(
     seconds = Budget.of(time_limit, prove, seed).seconds
     stages = 1 + check_count(zoom, "zoom", least=0)
     check_size(tolerance, "tolerance")
-    where = listed(where)
+    where = as_list(where)
     learned, written = [each for each in where if callable(each)], [each for each in where if not callable(each)]
 
     def read(table: pd.DataFrame) -> tuple[Goal, list[Rule]]:

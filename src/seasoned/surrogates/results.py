@@ -16,7 +16,7 @@ from seasoned.surrogates.space import Space
 RESULT = re.compile(
     r"(?<![a-z])(cost|yield|waste|scrap|defect|reject|emission|co2|profit|revenue|loss|error|score|quality|strength"
     r"|efficiency|output|result|outcome|latency|throughput|run ?time|(im)?purity|consumption|energy|conversion"
-    r"|shrinkage|failure|wear|accuracy)s?(?![a-z])",
+    r"|shrinkage|failure|wear|accuracy|passed|failed|defective|rejected|accepted|success)s?(?![a-z])",
     re.IGNORECASE,
 )
 MOST_ROWS, MOST_SUSPECTS = 600, 20

@@ -15,15 +15,25 @@ import pandas as pd
 from seasoned.errors import InputError
 from seasoned.problem import Floats
 from seasoned.surrogates.formulas import Key, Rule, Sum, column_of, is_categorical, read_rules, read_sum, total
-from seasoned.surrogates.results import explained, unnamed_results
+from seasoned.surrogates.results import EXPLAINED, RESULT, explained, unnamed_results
 from seasoned.surrogates.space import Space
 from seasoned.tables import find_column, folded, where
 from seasoned.tables.numerals import ERROR_VALUE, read_number
 
 SURE = 0.95  # Of its variance: what other inputs must explain of a limited one, for it to deserve a note.
 LEAST_ROWS, MOST_CATEGORIES, MOST_COLUMNS = 10, 50, 500
-DATE = re.compile(r"(\d{4}-\d\d-\d\d|\d\d?([./-])\d\d?\2\d{4}|\d\d?/\d\d?/\d\d)([ T].*)?")
-SERIAL = re.compile(r"(.*[\W_])?(id|no|nr|index)\.?|.*((?-i:ID|Id)|#)|(run|batch|trial|sample)([\W_]?number)?", re.I)
+MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+DATE = re.compile(  # Not 10-10-10 or 1.2.10, which may be a fertilizer and a version.
+    r"(\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-]\d{4}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d"
+    rf"|\d\d?\.?[ -]{MONTH}[ -]\d{{2,4}}|{MONTH} \d\d?,? \d{{4}})([ T].*)?",
+    re.IGNORECASE,
+)
+DATE_NAME = re.compile(r"(.*[\W_])?(date|timestamp)", re.IGNORECASE)  # Its dates may be numbers, such as 20240105.
+SERIAL = re.compile(
+    r"(.*[\W_])?(id|no|nr|index)\.?|.*((?-i:ID|Id)|#)"
+    r"|(run|batch|lot|trial|test|experiment|sample|std)([\W_]?(number|order))?",
+    re.IGNORECASE,
+)
 NO_VALUE = re.compile(rf"nan|null|{ERROR_VALUE.pattern}", re.IGNORECASE)  # Not NA or None, which may be labels.
 
 
@@ -91,7 +101,8 @@ def assign(
 ) -> Roles:
     predicted, decided, ignored = ({find_column(table, name) for name in each} for each in (predict, decide, ignore))
     pins = {find_column(table, name): value for name, value in fix.items()}
-    predicted |= {goal.column for goal in goals if goal.column} - decided
+    aims = {goal.column for goal in goals if goal.column} - decided - predicted
+    predicted |= aims
     keys = keys_of(*(goal.terms for goal in goals), *(rule.terms for rule in rules))
     named = predicted | decided | set(pins) | set(map(column_of, keys))
     if clash := sorted(ignored & named) + sorted(predicted & (decided | set(pins))):
@@ -111,13 +122,26 @@ def assign(
     outcomes += [name for name in table if name in predicted and name not in keys and not is_categorical(table[name])]
     learned = [rule for rule in rules if any(column_of(key) in predicted for key in rule.terms)]
     alone = {column_of(key) for rule in rules for key in rule.terms if len(rule.terms) == 1} - decided - set(pins)
-    doubtful = [name for name in inputs if name in alone and explained(inputs[name], inputs.drop(columns=name)) > SURE]
-    notes += [f"{name} is taken as an input that you can set. If it is a result, predict it." for name in doubtful]
+    notes += _doubts(table, inputs, alone, aims if len(predicted) > 1 else ())
     space = _with_context(inputs, [rule for rule in rules if rule not in learned], pins, notes)
     points = space.points(table)
     if not space.holds(points).any():
         space.nearest(points[0])  # It refuses impossible limits, before any time is spent.
     return Roles(table, space, points, outcomes, learned, list(pins), notes)
+
+
+def _doubts(table: pd.DataFrame, inputs: pd.DataFrame, limited: Collection[str], aims: Collection[str]) -> list[str]:
+    """Notes on each limited input that may be a result, and on each goal that may be an input."""
+    notes = []
+    for name in inputs:
+        # A regression never explains nearly all of a class.
+        least = EXPLAINED if is_categorical(inputs[name]) else SURE
+        if name in limited and explained(inputs[name], inputs.drop(columns=name)) > least:
+            notes.append(f"{name} is taken as an input that you can set. If it is a result, predict it.")
+    for name in table.loc[:, : inputs.columns[-1]]:
+        if name in aims and not RESULT.search(name):
+            notes.append(f"{name} is taken as a result, since it is the goal. If you can set it, decide it.")
+    return notes
 
 
 def _pinned(name: str, value: Any, table: pd.DataFrame) -> Rule:
@@ -148,13 +172,14 @@ def _useless(column: pd.Series) -> str:
         return "it has no name"
     if column.isna().mean() > 0.5:
         return "most of its cells are empty"
-    if is_categorical(column):
-        if all(DATE.fullmatch(str(label)) for label in column.cat.categories):
-            return "it holds dates"
-        many = (count := column.nunique()) > min(MOST_CATEGORIES, len(column) / 2)
-        return f"its {count} different texts look like names or dates, not choices" * many
+    labels = column.cat.categories.astype(str).tolist() if is_categorical(column) else []
+    if DATE_NAME.fullmatch(str(column.name)) or (labels and all(map(DATE.fullmatch, labels))):
+        return "it holds dates"
+    if labels:
+        many = len(labels) > min(MOST_CATEGORIES, len(column) / 2)
+        return f"its {len(labels)} different texts look like names or dates, not choices" if many else ""
     is_serial = SERIAL.fullmatch(str(column.name)) and column.is_unique and (column % 1 == 0).all()
-    return "it counts the rows" * bool(is_serial or (column.diff().iloc[1:] == 1).all())
+    return "it counts the rows" if is_serial or (column.diff().iloc[1:] == 1).all() else ""
 
 
 def _complete(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:

@@ -8,12 +8,12 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from seasoned.arguments import check_seconds
 from seasoned.errors import InputError
 from seasoned.runs import Job, Journal, Runner
 from seasoned.runs.shipping import shipped
@@ -46,9 +46,9 @@ class Simulator:
         journal: PathLike | None = None,
         executor: Executor | None = None,
     ) -> None:
-        if not callable(function) or not (isinstance(timeout, float | Real) and timeout > 0):
-            raise InputError("A simulator is a function of a dict of inputs, with a timeout above 0. Give those.")
-        self._function, self._timeout = shipped(function, "The simulator"), timeout
+        if not callable(function):
+            raise InputError(f"The simulator is {function!r:.80}. Give a function of a dict of inputs.")
+        self._function, self._timeout = shipped(function, "The simulator"), check_seconds(timeout, "timeout", None)
         self._raised: dict[str, Any] = {}
         self._runner = Runner(workers, executor=executor)
         self._journal = Journal(journal, "simulator")

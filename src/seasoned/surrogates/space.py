@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, sparse
 
+from seasoned.arguments import as_list
 from seasoned.embedding.direct.arguments import read_region
 from seasoned.embedding.direct.region import Region
 from seasoned.errors import InputError
 from seasoned.predictors import Input, Layer, Network, Predictor
 from seasoned.problem import Floats, Mask
-from seasoned.surrogates.checks import listed
 from seasoned.surrogates.formulas import Key, Rule, Sum, column_of, is_categorical, read_rules
 from seasoned.tables import where as place
 
@@ -51,7 +51,7 @@ class Space:
         if len(loose):
             raise InputError(f"The range of {self.names[self.owner[loose[0]]]} is empty or has no end. Correct it.")
         corners = self.corners()
-        given = ([each] if isinstance(each, Rule) else read_rules(each, corners) for each in listed(where))
+        given = ([each] if isinstance(each, Rule) else read_rules(each, corners) for each in as_list(where))
         self.rules = [rule for rules in given for rule in rules]
         self.region = self._region(self.rules)
 
