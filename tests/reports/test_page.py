@@ -110,6 +110,10 @@ def test_a_speed_up_is_no_lower_bound_if_the_playbook_was_stopped_too():
     assert "at least" not in verdict(Comparison(["a", "b"], "highs", [stopped] * 2, [*solved(1), stopped]), "given")
 
 
+def test_an_interval_that_says_nothing_is_put_in_words():
+    assert "too few to be sure" in verdict(Comparison(["a", "b"], "highs", solved(4.3, 2.1), solved(3.9, 0.2)), "given")
+
+
 def test_a_playbook_without_a_speed_up_claims_none():
     lost = replace(with_runs(solved(1, 2), solved(0.9, 2.1), gains={}), plan=Plan())
     for playbook in (lost, replace(lost, evidence=replace(lost.evidence, held_out=None))):

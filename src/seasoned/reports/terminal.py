@@ -20,18 +20,22 @@ def _console() -> Console:
 
 
 def print_comparisons(comparisons: Sequence[Comparison], where: str) -> None:
-    """The runs of each default solver and of the playbook. The speed-up is over the first solver."""
+    """The runs of each default solver and of the playbook, and the speed-up over each."""
+    console = _console()
+    console.print(_table(comparisons))
+    console.print()
+    for comparison in comparisons:
+        console.print(words.verdict(comparison, where), soft_wrap=True)
+
+
+def _table(comparisons: Sequence[Comparison]) -> Table:
     first = comparisons[0]
     numbers = ["Objective", *(LABELS[one.solver] for one in comparisons), "Playbook"]
     table = Table(Column("Model", overflow="fold"), *(Column(name, justify="right") for name in numbers), box=None)
     for place, (name, run) in enumerate(zip(first.instances, first.playbook, strict=True)):
         runs = *(one.default[place] for one in comparisons), run
         table.add_row(name, words.objective(run), *map(words.outcome, runs))
-    console = _console()
-    console.print(table)
-    console.print()
-    for comparison in comparisons:
-        console.print(words.verdict(comparison, where), soft_wrap=True)
+    return table
 
 
 def print_playbook(playbook: Playbook) -> None:
@@ -54,6 +58,8 @@ def _print_family(playbook: Playbook) -> None:
     if evidence.notes:
         lines += ["", "While learning", *(f"  {note}" for note in evidence.notes)]
     console.print("\n".join(lines), soft_wrap=True)
-    if evidence.held_out:
-        console.print("\nThe best plan that was found, on held-out models")
+    if evidence.held_out and words.is_speedup(playbook):  # The summary above has the speed-up.
+        console.print("\nOn the held-out models", _table([evidence.held_out]))
+    elif evidence.held_out:
+        console.print("\nThe best plan that was found, and not kept")
         print_comparisons([evidence.held_out], "held-out")

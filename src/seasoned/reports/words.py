@@ -62,15 +62,21 @@ def verdict(comparison: Comparison, where: str) -> str:
         return (
             f"At the time limit, the median of {sample} has {ours}, and with {rival} {theirs}. It did better on {wins}."
         )
-    least, interval = "at least " * is_understated(comparison), comparison.interval
-    sure = (
-        f"{CONFIDENCE:.0%} interval {interval[0]:.1f}x to {interval[1]:.1f}x" if interval else "too few for an interval"
-    )
+    least, sure = "at least " * is_understated(comparison), _certainty(comparison)
     times = f"{typical(comparison.playbook):.2f} s against {least}{typical(comparison.default):.2f} s"
     text = f"Speed-up over {rival}: {least}{comparison.speedup:.1f}x on {sample} ({sure}), {times}."
     if left := unfinished(comparison.playbook):
         text += f" The playbook did not finish {left} of them."
     return text
+
+
+def _certainty(comparison: Comparison) -> str:
+    if not (interval := comparison.interval):
+        return "too few for an interval"
+    low, high = interval
+    if high > 100 * low:  # It would read "0.0x to 1672.7x".
+        return "too few to be sure of a gain"
+    return f"{CONFIDENCE:.0%} interval {low:.1f}x to {high:.1f}x"
 
 
 def _median_gap(runs: Sequence[Run]) -> str:
@@ -134,7 +140,7 @@ def steps(playbook: Playbook) -> Iterator[str]:
     plan = playbook.plan
     for name in plan.tactics:
         gain = playbook.evidence.gains.get(name)
-        yield step(name, plan) + (f" Without this, its races took {gain:.1f}x as long or more." if gain else "")
+        yield step(name, plan) + (f" Without this, solves took {gain:.1f}x as long or more." if gain else "")
     changed = ", ".join(f"{name} {value}" for name, value in changed_settings(plan).items())
     yield f"Proves optimality with {LABELS[plan.solver]}: {changed or 'at its defaults'}."
     yield "Checks the answer against every row, bound and integer column of the model."
