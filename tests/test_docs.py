@@ -9,19 +9,22 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+import click
 import pytest
 
 import seasoned
+from seasoned.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLES = sorted(script.parent for script in ROOT.glob("examples/*/run.py"))
 PACKAGES = re.findall(r"^\| `(seasoned[\w.]*)` \|", (ROOT / "docs/reference.md").read_text(), re.MULTILINE)
-# The same commands on smaller models, with less time to learn.
+# The same commands on smaller models, with less time to learn. Learning ends early on models this small.
 QUICKER = {
-    r"--budget \w+": "--budget 10",
-    r"budget=\d+": "budget=10",
-    r"generate set-cover -o": "generate set-cover --rows 100 --columns 200 -o",
+    r"--budget \w+": "--budget 20",
+    r"(learn\(.*budget=)\d+": r"\g<1>20",
+    r"(train\(.*budget=)\d+": r"\g<1>10",
+    r"generate set-cover -o": "generate set-cover --rows 40 --columns 80 -o",
 }
 
 
@@ -47,6 +50,25 @@ def test_code_blocks_run(page, tmp_path):
     for arguments in [*(["-m", *command] for command in commands), *[["page.py"]] * bool(script)]:
         done = subprocess.run([sys.executable, *arguments], cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, f"{arguments}: {done.stderr}"
+
+
+def unknown_flags(line):
+    """The options of a command line that its command does not have."""
+    command, words = main, shlex.split(line, comments=True)
+    for word in words:
+        if isinstance(command, click.Group) and not word.startswith("-"):
+            context = click.Context(command)
+            command = command.get_command(context, word) or command.get_command(context, "learn")  # As `acquire` does.
+    known = {"--help", *(flag for option in command.params for flag in option.opts + option.secondary_opts)}
+    return [word for word in words if re.fullmatch(r"--?[a-z][a-z-]*", word) and word not in known]
+
+
+def test_commands_that_need_the_readers_own_files_have_only_options_that_exist():
+    assert unknown_flags("acquire past/ -o ward.rules --colour red") == ["--colour"]
+    text = "\n".join(page.read_text() for page in PAGES)
+    lines = re.findall(r"^(?:.*\| )?seasoned ([a-z].*)", text, re.MULTILINE)
+    assert len(lines) > 40
+    assert [(line, flags) for line in lines if (flags := unknown_flags(line))] == []
 
 
 def public_names(package):

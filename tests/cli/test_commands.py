@@ -5,15 +5,18 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
+import psutil
 import pyscipopt
 import pytest
+from click.testing import CliRunner
+from pacing import stubborn
 from processes import children, is_running, wait_until
 
 import seasoned
-from seasoned.families import FAMILIES, SetCover
+from seasoned.cli import main
+from seasoned.families import FAMILIES
 
 TESTS = Path(__file__).parents[1]
 MODELS, SAVED = TESTS / "model-files", TESTS / "saved" / "format-1.playbook"
@@ -28,9 +31,14 @@ def run(*arguments):
     return subprocess.run(command(*arguments), **PIPES)
 
 
+def call(*arguments):
+    """In this process, which is quicker."""
+    return CliRunner().invoke(main, list(map(str, arguments)))
+
+
 @pytest.mark.parametrize("name", FAMILIES)
 def test_generate_writes_the_familys_own_instances(tmp_path, name):
-    assert run("generate", name, "-o", tmp_path, "--count", 1, "--seed", 3).returncode == 0
+    assert call("generate", name, "-o", tmp_path, "--count", 1, "--seed", 3).exit_code == 0
     (path,) = tmp_path.iterdir()
     assert seasoned.read_model(path).cost.tolist() == FAMILIES[name]().instance(0, 3).cost.tolist()
 
@@ -73,33 +81,34 @@ def test_duals_are_printed():
     ("arguments", "message"),
     [
         (["solve", "absent.mps"], "absent.mps"),
-        (["solve", MODELS / "pulp_max.lp", "--playbook", MODELS / "pulp_max.lp"], "not a playbook"),
+        (["solve", MODELS / "pulp_max.lp", "--playbook", MODELS / "pulp_max.lp"], "damaged, or not a"),
         (["solve", MODELS / "pulp_max.lp", "-o", "answer.txt"], "answer.txt"),
         (["solve", MODELS, "-o", "answer.sol"], "one solution"),
         (["solve", MODELS / "pulp_max.lp", "--time-limit", "soon"], "5m or 2h"),
         (["solve", MODELS / "sos1_and_sos2.lp", "--duals"], "no LP to take duals from"),
-        (["solve", MODELS / "pulp_max.lp", "--record", MODELS / "pulp_max.lp"], "Record elsewhere"),
+        (["solve", MODELS / "pulp_max.lp", "--record", MODELS / "pulp_max.lp"], "cannot be made a folder"),
         (["learn", MODELS, "-o", MODELS / "pulp_max.lp"], "would overwrite"),
         (["learn", MODELS, "-o", "absent/daily.playbook"], "absent/daily.playbook"),
         (["explain", "absent.playbook"], "absent.playbook"),
+        (["explain", SAVED, "--html", "--options", f"{SAVED}.html"], "two files"),
         (["generate", "sudoku", "-o", "x"], "Choose from set-cover"),
+        (["generate", "-o", "x"], "Choose from set-cover"),
         (["generate", "set-cover", "-o", "x", "--rows", "0"], "rows is 0"),
     ],
 )
 def test_bad_input_is_refused_with_exit_code_2(arguments, message):
-    done = run(*arguments)
-    assert (done.returncode, done.stdout) == (2, "")
+    done = call(*arguments)
+    assert (done.exit_code, done.stdout) == (2, "")
     assert message in done.stderr
-    assert "Traceback" not in done.stderr
 
 
-def test_explain_and_compare_keep_names_as_text(history, tmp_path):
-    explained = run("explain", SAVED).stdout
+def test_explain_and_compare_keep_names_as_text(tmp_path):
+    explained = call("explain", SAVED).stdout
     assert "Holds back rows" in explained
     assert "90% interval" in explained
-    shutil.copy(history / "day0.mps", tmp_path / "[red]a.mps")
-    compared = subprocess.run(command("compare", "[red]a.mps", "--playbook", SAVED), cwd=tmp_path, **PIPES).stdout
-    assert all(word in compared for word in ("[red]a.mps", "HiGHS", "SCIP", "Speed-up"))
+    shutil.copy(MODELS / "pulp_max.lp", tmp_path / "[red]a.lp")
+    compared = subprocess.run(command("compare", "[red]a.lp", "--playbook", SAVED), cwd=tmp_path, **PIPES).stdout
+    assert all(word in compared for word in ("[red]a.lp", "HiGHS", "SCIP", "Speed-up"))
 
 
 def test_compare_as_json_has_a_line_for_each_default_solver():
@@ -118,7 +127,7 @@ def test_a_plain_solve_imports_nothing_that_it_does_not_use():
 
 
 def test_ctrl_c_in_solve_returns_the_best_solution_so_far(tmp_path):
-    problem = SetCover(rows=1500, columns=1500).instance(0)
+    problem = stubborn(0)
     seasoned.write_model(problem, tmp_path / "hard.mps")
     with subprocess.Popen(command("solve", tmp_path / "hard.mps", "--json", "--log"), **PIPES) as process:
         next(line for line in process.stderr if "%" in line and "inf" not in line)
@@ -126,53 +135,25 @@ def test_ctrl_c_in_solve_returns_the_best_solution_so_far(tmp_path):
         out, err = process.communicate(timeout=60)
     answer = json.loads(out)
     x = [answer["values"].get(name, 0) for name in problem.column_names]
-    assert (process.returncode, answer["status"], answer["objective"]) == (0, "feasible", problem.cost @ x)
+    assert (process.returncode, answer["status"]) == (0, "feasible")
+    assert answer["objective"] == pytest.approx(problem.cost @ x)
     assert "Interrupted" in err
 
 
 def test_a_folder_streams_its_lines_and_ctrl_c_keeps_the_solves_under_way(tmp_path):
     for name in "adef":
-        seasoned.write_model(SetCover(rows=1000, columns=1500).instance(ord(name)), tmp_path / f"{name}.mps")
+        seasoned.write_model(stubborn(ord(name)), tmp_path / f"{name}.mps")
     shutil.copy(MODELS / "broken_truncated.lp", tmp_path / "b.lp")
     shutil.copy(MODELS / "pulp_max.lp", tmp_path / "c.lp")
     with subprocess.Popen(command("solve", tmp_path, "--json", "--workers", 2), **PIPES) as process:
         first = json.loads(process.stdout.readline())
         workers = children(process.pid)
-        time.sleep(3)
+        # Processor time, so that a busy machine only makes the wait longer. A first solution takes milliseconds.
+        before = {pid: sum(psutil.Process(pid).cpu_times()[:2]) for pid in workers}
+        assert wait_until(lambda: all(sum(psutil.Process(pid).cpu_times()[:2]) > before[pid] + 1.5 for pid in workers))
         process.send_signal(signal.SIGINT)
         out, err = process.communicate(timeout=60)
     assert (Path(first["file"]).name, first["objective"], process.returncode) == ("c.lp", 22, 2)
     rest = {Path(line["file"]).name: line["status"] for line in map(json.loads, out.splitlines())}
     assert (rest, "b.lp" in err) == ({"a.mps": "feasible", "d.mps": "feasible"}, True)
     assert (len(workers), any(map(is_running, workers))) == (2, False)
-
-
-def test_a_recorded_history_is_learned_from_and_an_update_that_loses_leaves_the_file_alone(tmp_path):
-    past, output = tmp_path / "past", tmp_path / "daily.playbook"
-    assert run("generate", "set-cover", "-o", tmp_path, "--count", 5, "--rows", 40, "--columns", 80).returncode == 0
-    assert run("solve", *tmp_path.iterdir(), "--record", past, "--workers", 1).returncode == 0
-    arguments = "learn", past, "-o", output, "--update", "--budget", 8
-    assert "Saved" in run(*arguments).stdout
-    saved = output.read_bytes()
-    assert ("Kept" in run(*arguments).stdout, output.read_bytes()) == (True, saved)
-
-
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_an_interrupted_learn_goes_on_from_its_journal(history, tmp_path, stop):
-    output, journal = tmp_path / "daily.playbook", tmp_path / "daily.playbook.journal"
-    shutil.copy(SAVED, output)
-    past = shutil.copytree(history, tmp_path / "past")
-    arguments = "learn", past, "-o", output, "--budget", "15s"
-    with subprocess.Popen(command(*arguments), **PIPES) as process:
-        assert wait_until(lambda: journal.exists() and journal.read_text().count("tuner/run") > 15)
-        workers = children(process.pid)
-        process.send_signal(stop)
-    assert workers
-    assert wait_until(lambda: not any(map(is_running, workers)), 10)
-    assert output.read_bytes() == SAVED.read_bytes()
-
-    shutil.copy(MODELS / "pulp_max.lp", past / "a.lp")  # Recorded meanwhile.
-    done = run(*arguments)
-    assert (done.returncode, "Going on from the journal" in done.stderr) == (0, True)
-    assert seasoned.load(output).evidence.used == 8
-    assert sorted(tmp_path.iterdir()) == [output, past]

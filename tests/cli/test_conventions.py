@@ -15,7 +15,8 @@ from click.testing import CliRunner
 import seasoned
 from seasoned.cli import main
 from seasoned.cli.messages import print_json
-from seasoned.cli.options import Duration
+from seasoned.cli.options import Duration, Gap
+from seasoned.families import FAMILIES
 
 SAVED = Path(__file__).parents[1] / "saved" / "format-1.playbook"
 
@@ -53,7 +54,7 @@ def test_an_option_means_the_same_in_every_command():
 
 
 def test_help_imports_nothing_heavy():
-    names = [name for name in COMMANDS if not name.startswith("generate")]  # Its options come from the families.
+    names = [name for name in COMMANDS if not name.startswith("generate ")]  # Their options come from the families.
     script = (
         "import sys; from seasoned.cli import main\n"
         "for name in sys.argv[1:]: main([*name.split(), '--help'], standalone_mode=False)\n"
@@ -62,10 +63,20 @@ def test_help_imports_nothing_heavy():
     subprocess.run([sys.executable, "-c", script, *names], check=True, stdout=subprocess.DEVNULL)
 
 
-def test_a_mistyped_command_is_refused_with_the_nearest():
-    refused = CliRunner().invoke(main, ["slove"])
+@pytest.mark.parametrize("name", [name for name, command in COMMANDS.items() if isinstance(command, click.Group)])
+def test_a_group_lists_whole_summaries(name):
+    assert not re.search(r"\w\.\.\.$", CliRunner().invoke(main, [*name.split(), "--help"]).output, re.MULTILINE)
+
+
+def test_generate_offers_every_family():
+    assert [name for name in COMMANDS if name.startswith("generate ")] == [f"generate {name}" for name in FAMILIES]
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("slove", "solve"), ("generate Set_Cover", "set-cover")])
+def test_a_mistyped_command_is_refused_with_the_nearest(typed, meant):
+    refused = CliRunner().invoke(main, typed.split())
     assert refused.exit_code == 2
-    assert "Did you mean 'solve'?" in refused.output
+    assert f"Did you mean {meant!r}?" in refused.output
 
 
 @pytest.mark.parametrize(
@@ -80,6 +91,12 @@ def test_times_as_people_type_them(text, seconds):
 def test_an_unclear_time_is_refused(text):
     with pytest.raises(click.BadParameter, match="not a time"):
         Duration()(text)
+
+
+def test_a_gap_is_a_share_or_a_percentage():
+    assert [Gap()(text) for text in ("0.01", "1%", "0.5 %", "1e-4")] == [0.01, 0.01, 0.005, 1e-4]
+    with pytest.raises(click.BadParameter, match="not a gap"):
+        Gap()("0,01")
 
 
 def test_json_has_no_numbers_that_other_parsers_refuse(capsys):
