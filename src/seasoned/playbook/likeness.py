@@ -55,11 +55,13 @@ class Likeness:
                 return f"no model there had any {label}"
         for name, (value, _) in sorted(one.ranges.items(), key=lambda item: not _is_share(item[0])):
             least, most = self.ranges.get(name, (value, value))
-            if not _is_share(name):
-                if not least / SIZE_FACTOR <= value <= most * SIZE_FACTOR:
-                    return f"its {name} is {value:,.0f}, against {least:,.0f} to {most:,.0f}"
-            elif not least - SHARE_MARGIN <= value <= most + SHARE_MARGIN:
-                return f"its {name} is {value:.0%}, against {least:.0%} to {most:.0%}"
+            if _is_share(name):
+                style, alike = ".0%", least - SHARE_MARGIN <= value <= most + SHARE_MARGIN
+            else:
+                style, alike = ",.0f", least / SIZE_FACTOR <= value <= most * SIZE_FACTOR
+            if not alike:
+                ends = dict.fromkeys(format(end, style) for end in (least, most))  # One, where they read the same.
+                return f"its {name} is {value:{style}}, against {' to '.join(ends)}"
         return None
 
 
