@@ -28,11 +28,11 @@ def mixed(x):
     return allocating(x)
 """
 PARTS = """
-from seasoned.compiling import NO_ALLOCATION, inner
+from seasoned.compiling import NO_ALLOCATION, ONLY_IN_KERNELS, inner
 
 STEP = 1
 
-@inner(**NO_ALLOCATION)
+@inner(**NO_ALLOCATION, **ONLY_IN_KERNELS)
 def scaled(x):
     return {factor} * x
 """

@@ -22,6 +22,8 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache, NullCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import is_jitted
 
 logger = logging.getLogger(__name__)
@@ -32,7 +34,7 @@ FAST_SUMS: dict[str, Any] = {"fastmath": {"reassoc", "contract"}}
 NO_ALLOCATION: dict[str, Any] = {"_nrt": False}
 
 _DEFAULTS = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_NEWEST_TESTED = (0, 68)
+_TESTED = numba.version_info.short <= (0, 68)  # The short cuts below rest on how these releases work inside.
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
@@ -40,8 +42,9 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     if function is None:
         return partial(kernel, **options)
     compiled = numba.njit(**_DEFAULTS | options)(function)
-    quick = options.get("_nrt") is False and numba.version_info.short <= _NEWEST_TESTED
+    quick = options.get("_nrt") is False and _TESTED
     compiled._cache = _cache_of(function, _QuickCache if quick else _Cache)
+    compiled.compile = partial(_on_a_roomy_stack, compiled.compile)
     return compiled
 
 
@@ -56,6 +59,43 @@ def inner(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
 
 
 inlined = numba.njit(inline="always")
+
+
+def _on_a_roomy_stack(function: Callable[..., Any], *arguments: Any) -> Any:
+    """CPython maps memory for frames 16 KB at a time, and gives it back on each return across that border.
+
+    Where the compiler's inner loops fall on a border, they take five times as long. This frame is so large that it gets
+    a megabyte, and the compiler's frames fit in what it leaves.
+    """
+    return function(*arguments)
+
+
+_on_a_roomy_stack.__code__ = _on_a_roomy_stack.__code__.replace(co_stacksize=70_000)
+
+
+class _SourceLibrary(JITCodeLibrary):
+    """Keeps a function for its callers to link in, and makes no machine code of it."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # That keeps a copy, with the functions as they are now.
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+        super()._finalize_final_module()
+
+
+class _SourceCompiler(Compiler):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.library = _SourceLibrary(self.state.targetctx.codegen(), "inner")
+
+
+# For `inner` functions that nest deeply. Numba would optimize and translate each again in every caller above it.
+ONLY_IN_KERNELS: dict[str, Any] = {"pipeline_class": _SourceCompiler} if _TESTED else {}
 
 
 class _Cache(FunctionCache):

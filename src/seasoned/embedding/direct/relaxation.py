@@ -42,7 +42,7 @@ class Units(NamedTuple):
         )
 
 
-@kernel
+@inner
 def activate(kind: int, leak: float, z: float) -> float:
     if kind == RELU:
         return max(z, leak * z)
@@ -55,7 +55,7 @@ def activate(kind: int, leak: float, z: float) -> float:
     return z * z if kind == SQUARE else z
 
 
-@kernel
+@inner
 def image(kind: int, leak: float, low: float, high: float) -> tuple[float, float]:
     """The least and the most that the activation gives between `low` and `high`."""
     first, last = activate(kind, leak, low), activate(kind, leak, high)

@@ -167,10 +167,11 @@ def _primal(lp: Tableau, enough: float) -> None:
     for _ in range(20 + 3 * (rows + width)):
         column, best, move, value = -1, 0.0, 0.0, 0.0
         for j in range(width):
-            room = (high[free[j]] if table[rows, j] > 0 else low[free[j]]) - x[free[j]]
-            value += table[rows, j] * x[free[j]]
-            if table[rows, j] * room > TOLERANCE and table[rows, j] ** 2 > best * norms[j]:
-                column, best, move = j, table[rows, j] ** 2 / norms[j], room
+            cost = table[rows, j]
+            room = (high[free[j]] if cost > 0 else low[free[j]]) - x[free[j]]
+            value += cost * x[free[j]]
+            if cost * room > TOLERANCE and cost * cost > best * norms[j]:
+                column, best, move = j, cost * cost / norms[j], room
         if column < 0 or value >= enough:
             return
         row, share, lenient = -1, 1.0, 1.0
