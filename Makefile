@@ -28,8 +28,7 @@ test: $(VENV)/.installed-dev
 	@$(MAKE) --no-print-directory pytest
 
 pytest: $(VENV)/.installed-dev
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile -m "not alone"
-	$(BIN)/pytest -m alone
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # The tests, with each dependency at the lower bound that pyproject.toml gives it. Use the oldest Python.
 test-lowest: build/lowest.txt

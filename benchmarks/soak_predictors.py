@@ -3,7 +3,8 @@
     python benchmarks/soak_predictors.py JOURNAL [--first 0] [--count 5000] [--seconds S]
     python benchmarks/soak_predictors.py JOURNAL --only SEED...
 
-A seed fixes the predictor, its region and its host. Run it again to go on where the journal ends.
+A seed fixes the predictor, its region and its host. Run it again to go on where the journal ends. Where `embed`, or
+`verified_point` after the solve, refuses a model and names a remedy, the model with that remedy must agree.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import json
 import sys
 import time
 from collections import Counter
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
 
@@ -26,8 +28,14 @@ BAND = 1e-5  # A MIP host need not reach what lies this near to a threshold, as 
 HOST_SLACK = 3e-6  # By which a solver's point may miss the region.
 HOST_GAP = 1e-4  # The default of HiGHS.
 PATIENCE = 2  # Seconds for CP-SAT, which can take minutes to prove a small network in whole numbers.
+REMEDIES = {"units": "Count each variable in units near its size", "order": "Add them before you embed"}
 STAGES = ("predict", "optimize", "verify", "embed")
-CRASHED = {"unfinished": False, "faults": {"embed": "the process died, at this stage or before"}, "seconds": {}}
+CRASHED = {
+    "unfinished": False,
+    "refusals": {},
+    "faults": {"embed": "the process died, at this stage or before"},
+    "seconds": {},
+}
 
 
 def about(seed: int) -> dict:
@@ -58,7 +66,7 @@ class Case:
             self.bounds[f"x{column}"] = range(int(region.lower[column]), int(region.upper[column]) + 1)
         # CBC reports 8 digits, which leave only 5 for an input from 100 to 101.
         self.steep = bool((~region.whole & (np.abs(region.lower) > 50 * region.size)).any())
-        self.unfinished = False
+        self.unfinished, self.refusals = False, {}  # By remedy, the function that asked for it.
         self.options = {
             "constraints": (region.factors, region.least, region.most),
             "method": "mip" if random.random() < 0.1 else "auto",
@@ -101,15 +109,35 @@ class Case:
                 assert verdict.status == "proved" and lead(self.truth, label).min() >= -self.noise, verdict.status
 
     def embed(self) -> None:
+        state = deepcopy(self.random)
+        try:
+            self._embed()
+        except seasoned.InputError as error:
+            if (remedy := remedy_in(error)) is None or remedy in self.refusals:
+                raise
+            self.refusals[remedy], self.random = self.refuser, state
+            self.embed()
+
+    def _embed(self) -> None:
         user, x, later = self._host_model()
+        while later and "order" in self.refusals:
+            user.limit(*later.pop())
+        self.refuser = "embed"
         by_class = bool(self.predictor.classes) and (self.predictor.link.function == "softmax" or self.sign > 0)
         embedding = user.embed(self.predictor, x, only="class" if by_class else "outputs")
         for row in later:
             user.limit(*row)
         goal = embedding.outputs[self.output]
-        started = time.monotonic()
+        started, self.refuser = time.monotonic(), "verified_point"
         try:
             user.solve(user.linear((1, goal)), by_class or self.sign > 0)
+        except (AssertionError, RuntimeError):
+            try:
+                embedding.verified_point(user.solution)
+            except seasoned.InputError as error:
+                if remedy_in(error):
+                    raise
+            raise
         finally:
             self.unfinished = user.integral and time.monotonic() - started >= PATIENCE
         value = self.at(embedding.verified_point(user.solution))
@@ -138,10 +166,12 @@ class Case:
             user.solution.parameters.max_time_in_seconds = PATIENCE
         elif isinstance(user, hosts.Cpmpy):
             user.model.solve = partial(user.model.solve, time_limit=PATIENCE)
-        self.bands = BAND * region.size
+        self.bands, units = BAND * region.size, np.ones(len(region.size))
+        if "units" in self.refusals:
+            units = np.where((region.size > 0.1) & (region.size < 1e4), 1, 2 ** np.round(np.log2(region.size)))
         for column, whole in enumerate(region.whole.tolist()):
             kind, size = int if whole else float, region.size[column]
-            low, high = kind(region.lower[column]), kind(region.upper[column])
+            low, high = kind(region.lower[column] / units[column]), kind(region.upper[column] / units[column])
             style = "bounds" if whole or not 0.1 < size < 1e4 else self.random.choice(["bounds", "rows", "wide"])
             if style == "bounds" or (style == "wide" and self._grows_fast()):
                 x.append(user.variable(low, high, whole))
@@ -156,22 +186,30 @@ class Case:
             else:
                 user.limit(x[-1], low, high)
         if region.factors.any() and np.isfinite([region.least, region.most]).any():
-            later.append(self._side_row(user, x))
+            later.append(self._side_row(user, x, region.factors * units))
             if self.random.random() < 0.5:
                 user.limit(*later.pop())
-        return user, x, later
+        return (
+            user,
+            [each if unit == 1 else user.linear((unit, each)) for unit, each in zip(units.tolist(), x, strict=True)],
+            later,
+        )
 
-    def _side_row(self, user: hosts.User, x: list) -> tuple:
+    def _side_row(self, user: hosts.User, x: list, factors: np.ndarray) -> tuple:
         region, kind = self.region, int if user.integral else float
-        factor = 1000 if 0 < np.abs(region.factors[region.factors != 0]).min() < 1e-7 else 1  # Solvers drop 1e-9.
+        factor = 1000 if 0 < np.abs(factors[factors != 0]).min() < 1e-7 else 1  # Solvers drop 1e-9.
         room = 1e-12 * np.abs(region.factors) @ np.abs(region.upper) * isinstance(user, hosts.Z3)  # It rounds nothing.
         sides = [None if np.isinf(side) else kind(factor * side) for side in (region.least - room, region.most + room)]
-        return user.linear(*((kind(factor * f), each) for f, each in zip(region.factors, x, strict=True) if f)), *sides
+        return user.linear(*((kind(factor * f), each) for f, each in zip(factors, x, strict=True) if f)), *sides
 
     def _grows_fast(self) -> bool:
         """Over wide bounds, these reach numbers that `embed` refuses."""
         activations = [layer.activation for layer in getattr(self.predictor.core, "layers", ())]
         return self.predictor.link.function == "exp" or "square" in activations
+
+
+def remedy_in(error: Exception) -> str | None:
+    return next((name for name, words in REMEDIES.items() if words in str(error)), None)
 
 
 def lead(chances: np.ndarray, label: int) -> np.ndarray:
@@ -189,7 +227,12 @@ def outcome(seed: int) -> dict:
             if not case.unfinished:
                 faults[stage] = f"{type(error).__name__}: {error}"[:200]
         seconds[stage] = round(time.perf_counter() - started, 3)
-    return about(seed) | {"unfinished": case.unfinished, "faults": faults, "seconds": seconds}
+    return about(seed) | {
+        "unfinished": case.unfinished,
+        "refusals": case.refusals,
+        "faults": faults,
+        "seconds": seconds,
+    }
 
 
 def main() -> None:
@@ -220,6 +263,10 @@ def main() -> None:
         faults = Counter(stage for each in wrong if each["source"] == source for stage in each["faults"])
         print(f"| {source} | {count} | " + " | ".join(str(faults[stage]) for stage in STAGES) + " |")
     print(f"\nCP-SAT was stopped unfinished on {sum(each['unfinished'] for each in done.values())}.")
+    for (remedy, refuser), count in Counter(
+        pair for each in done.values() for pair in each["refusals"].items()
+    ).items():
+        print(f"`{refuser}` refused {count}, with the remedy: {REMEDIES[remedy]}.")
     sys.exit(bool(wrong))
 
 

@@ -144,7 +144,7 @@ def test_a_wrong_answer_is_not_verified(model):
 
 
 def test_z3_bounds_are_read_through_long_sums_and_multiples(table):
-    model, user = MLPRegressor(hidden_layer_sizes=(1,), activation="tanh", max_iter=5).fit(*table), Z3()
+    model, user = MLPRegressor(hidden_layer_sizes=(1,), activation="tanh", max_iter=5, random_state=0).fit(*table), Z3()
     parts = [user.variable(0, 1, True) for _ in range(1100)]
     user.add(user.z3.And(*(part == 1 for part in parts)))
     x = [sum(parts) - 1098, user.z3.ToReal(parts[0]) / 4 - 2 * parts[1], -parts[2] * 0.5]

@@ -1,6 +1,7 @@
 """Tree ensembles in every host, against brute force and the framework's own `predict`."""
 
 import itertools
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -283,3 +284,24 @@ def test_scip_meets_an_exact_link_at_the_ends_of_its_range(size):
         user.limit(variable, x, x)
         user.solve(output, maximize)
         assert user.value(output) == approx(model.predict([[x]])[0], rel=1e-4)
+
+
+@pytest.mark.parametrize("maximize", [True, False])
+@pytest.mark.parametrize("host", MIP)
+def test_rows_that_confine_an_input_across_a_threshold_keep_both_sides(host, maximize):
+    user = host()
+    user.limit(x := user.variable(-2, 3), 0.19424599, 0.19424599 + 3e-7)
+    embedding = user.embed(model := staircase([0.19424599], [1, 5]), [x])
+    user.solve(embedding.outputs[0], maximize)
+    assert model.predict([embedding.verified_point(user.solution)])[0] == (5 if maximize else 1)
+
+
+@pytest.mark.parametrize("host", [Pyomo, Pulp, Scip, Highs])
+def test_a_later_row_that_pins_an_input_in_a_band_is_named(host):
+    user = host()
+    embedding = user.embed(staircase([0.41234567], [1, 5]), [x := user.variable(0, 1)])
+    user.limit(x, *[0.41234567 + 1.2e-6] * 2)
+    with suppress(AssertionError, RuntimeError):  # Infeasible, unless the solver's tolerances reach it.
+        user.solve(embedding.outputs[0], maximize=False)
+    with pytest.raises(InputError, match=r"hold the input x at 0\.41234687.*before you embed"):
+        embedding.verified_point()

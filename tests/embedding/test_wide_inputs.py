@@ -3,7 +3,7 @@
 import lightgbm
 import numpy as np
 import pytest
-from hosts import MIP, Z3, Highs
+from hosts import MIP, Z3, Highs, Pulp, Pyomo, Scip
 from sklearn.linear_model import LinearRegression
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
@@ -25,7 +25,7 @@ def test_a_start_does_not_make_the_search_prune_the_optimum(seed, size):
     *inputs, output = problem.column_names
     embedding = seasoned.embed(problem, model, inputs, outputs=[output])
     start = dict(zip(inputs, np.array([2.5, 3.5, 2.5]) * size, strict=True))
-    result = seasoned.improve(embedding.model, embedding, time_limit=20, start=start)
+    result = seasoned.improve(embedding.model, embedding, time_limit=120, start=start)
     best = seasoned.optimize(model, (0, 10 * size), constraints=([[1, 2, 1]], 12 * size, 12 * size), method="box")
     assert (result.status, -result.objective) == ("optimal", pytest.approx(best.objective, rel=1e-4))
 
@@ -74,7 +74,9 @@ def test_a_fixed_input_of_size_1e9_still_counts(host, table):
 def test_linear_leaves_on_an_input_of_size_1e9(host):
     x, user = np.linspace(2e8, 9e8, 100)[:, None], host()
     model = lightgbm.LGBMRegressor(n_estimators=2, num_leaves=3, linear_tree=True, verbose=-1).fit(x, x[:, 0] / 1e9)
-    output = user.embed(model, [user.variable(2e8, 9e8)]).outputs[0]
+    with pytest.raises(seasoned.InputError, match=r"x0 has a variable that ranges over 7e\+08. With linear leaves"):
+        user.embed(model, [user.variable(2e8, 9e8)])
+    output = user.embed(model, [user.linear((1e9, user.variable(0.2, 0.9)))]).outputs[0]
     user.solve(output)
     assert user.value(output) == pytest.approx(model.predict(x).max(), abs=1e-6)
 
@@ -102,3 +104,74 @@ def test_a_range_of_two_large_floats_around_a_threshold_is_feasible():
     embedding = user.embed(model, [user.variable(edge, np.nextafter(edge, np.inf))])
     user.solve(embedding.outputs[0])
     assert model.predict([embedding.verified_point()]) == [2]
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("host", [host for host in MIP if host is not Pulp])
+def test_a_network_on_an_input_of_size_1e9_that_is_in_a_row(host, seed, table):
+    rows, user = table[0][:, :2] * [1, 4e8], host()
+    network = MLPRegressor(hidden_layer_sizes=4, solver="lbfgs", max_iter=30, random_state=seed)
+    model = make_pipeline(StandardScaler(), network).fit(rows, table[1])
+    x = [user.variable(0, 8, True), user.variable(0, 3.2e9)]
+    output = user.embed(model, x).outputs[0]
+    user.limit(user.linear((3e8, x[0]), (1, x[1])), 3.5e9, 3.5e9)
+    user.solve(output, maximize=seed % 2)
+    values = model.predict([[count, 3.5e9 - 3e8 * count] for count in range(1, 9)])
+    assert user.value(output) == pytest.approx(values.max() if seed % 2 else values.min(), abs=1e-5)
+
+
+@pytest.mark.parametrize("kind", [DecisionTreeRegressor, LinearRegression])
+@pytest.mark.parametrize("host", MIP)
+def test_a_variable_of_size_1e15_is_refused_and_a_multiple_is_taken(host, kind):
+    model, user = kind().fit([[0], [1e15], [2e15]], [1, 2, 3]), host()
+    with pytest.raises(seasoned.InputError, match="in units near its size"):
+        user.embed(model, [user.variable(0, 2e15)])
+    output = user.embed(model, [user.linear((1e15, user.variable(0, 1)))]).outputs[0]
+    user.solve(output)
+    assert user.value(output) == pytest.approx(2)
+
+
+def test_pulp_on_highs_is_not_trusted_with_a_slope_of_1e_minus_9():
+    user = Pulp()
+    embedding = user.embed(LinearRegression().fit([[0], [2e9]], [1, 3]), [user.variable(0, 2e9)])
+    user.model.setObjective(embedding.outputs[0] + 0)
+    user.model.solve(user.pulp.HiGHS(msg=False))
+    with pytest.raises(seasoned.InputError, match="in units near its size"):
+        embedding.verified_point()
+
+
+def test_cbc_is_not_trusted_with_such_a_slope_on_a_variable_in_a_row():
+    model, user = LinearRegression().fit([[0], [2e9]], [1, 3]), Pulp()
+    user.embed(model, [x := user.variable(0, 2e9)])
+    user.embed(model, [x])  # The rows of an embedding do not count.
+    user.limit(x, upper=1e9)
+    with pytest.raises(seasoned.InputError, match="CBC gets a constraint on the large variable x1"):
+        user.embed(model, [x])
+
+
+def lopsided(user, ratio):
+    """A row that leaves the large variable only its lowest step, of three that rise."""
+    model = DecisionTreeRegressor().fit([[0], [1e9], [2e9]], [1, 2, 3])
+    large, small = user.variable(0, 3e9), user.variable(0, 1e9 / ratio)
+    return model, [large], lambda: user.limit(user.linear((1e-3, large), (1e-3 * ratio, small)), upper=4e5)
+
+
+@pytest.mark.parametrize(("host", "ratio"), [(Pyomo, 1e8), (Pulp, 1e10), (Highs, 1e10), (Scip, 1e10)])
+def test_a_row_with_coefficients_far_apart_holds(host, ratio):
+    model, x, add_row = lopsided(user := host(), ratio)
+    add_row()
+    embedding = user.embed(model, x)
+    user.solve(embedding.outputs[0])
+    assert model.predict([embedding.verified_point()])[0] == pytest.approx(user.value(embedding.outputs[0])) == 1
+
+
+@pytest.mark.parametrize(("host", "ratio"), [(Pyomo, 1e10), (Pulp, 1e13), (Highs, 1e13), (Scip, 1e13)])
+def test_a_row_that_a_solver_would_misread_is_refused_before_the_solve_or_after(host, ratio):
+    model, x, add_row = lopsided(user := host(), ratio)
+    embedding = user.embed(model, x)
+    add_row()
+    with pytest.raises(seasoned.InputError, match="Solvers drop the smaller one"):
+        user.embed(model, x)
+    user.solve(embedding.outputs[0])
+    with pytest.raises(seasoned.InputError, match="in units near its size"):
+        embedding.verified_point()

@@ -34,3 +34,9 @@ def edges():
         return rows
 
     return rows_at_thresholds
+
+
+@pytest.fixture(autouse=True)
+def seeded_fits():
+    """A model without a `random_state` draws from NumPy's global generator."""
+    np.random.seed(0)  # noqa: NPY002

@@ -42,6 +42,11 @@ def stepped(x, cell):
     return state[0]
 
 
+@pytest.fixture(autouse=True)
+def seeded_samples():
+    torch.manual_seed(1)
+
+
 torch.manual_seed(0)
 MODULES = {
     "dense": (

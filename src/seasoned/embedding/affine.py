@@ -83,5 +83,11 @@ class Affine:
         ).tocoo()
         return Affine(product.row, product.col, product.data, weights @ self.constant)
 
+    def span(self, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
+        """The least and the most that each expression can be, within these bounds on the columns."""
+        matrix = self.matrix
+        ends = matrix.values * np.array([lower[matrix.columns], upper[matrix.columns]])
+        return matrix.per_row(ends.min(axis=0)) + self.constant, matrix.per_row(ends.max(axis=0)) + self.constant
+
     def __call__(self, x: Floats) -> Floats:
         return np.bincount(self.rows, self.values * x[self.columns], len(self)) + self.constant

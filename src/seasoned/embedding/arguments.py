@@ -11,7 +11,8 @@ import numpy as np
 
 from seasoned.errors import InputError
 from seasoned.modellers import package_of
-from seasoned.predictors.predictor import Predictor, listed, unnamed
+from seasoned.phrases import listing
+from seasoned.predictors.predictor import Predictor, unnamed
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Arguments:
             return cls(rows, len(shape) > 2 and len(rows) == 1, lambda points: points.reshape(shape))
         if len(entries) != len(names):
             raise InputError(
-                f"x has the shape {shape}, and the predictor has {len(names)} inputs ({listed(names)}). "
+                f"x has the shape {shape}, and the predictor has {len(names)} inputs ({listing(names)}). "
                 "Give an entry for each, or rows of them."
             )
         return cls([entries], True, lambda points: points.reshape(shape))

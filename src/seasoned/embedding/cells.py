@@ -28,13 +28,24 @@ class Cells:
     feature: int
     first: Floats
     last: Floats
+    low: Floats  # These two are what the bands leave of each cell, give or take the solver's tolerance.
+    high: Floats
     switches: Ints
     looseness: float  # How many times wider the bounds are than the thresholds, or 1 where that does no harm.
 
     def placed(self, value: float, x: Floats) -> float:
         """The nearest value inside the cell that a solution has chosen."""
-        cell = np.count_nonzero(x[self.switches] < 0.5)
+        cell = self._chosen(x)
         return float(np.clip(value, self.first[cell], self.last[cell]))
+
+    def shut_out(self, least: float, most: float, x: Floats | None) -> bool:
+        """Whether this range lies in a band, so that the solver found no solution `x`, or one in the wrong cell."""
+        met = (self.first <= most) & (least <= self.last)
+        reached = met & (self.low <= most) & (least <= self.high)
+        return bool(met.any() and not reached.any() and (x is None or not met[self._chosen(x)]))
+
+    def _chosen(self, x: Floats) -> int:
+        return int(np.count_nonzero(x[self.switches] < 0.5))
 
 
 def cut(sheet: Sheet, inputs: Inputs, feature: int, thresholds: Floats, rightward: bool) -> tuple[Cells, Ints]:
@@ -55,18 +66,18 @@ def cut(sheet: Sheet, inputs: Inputs, feature: int, thresholds: Floats, rightwar
     size = min(upper - lower, 4 * reach if reach > 1e-30 else np.inf)  # LightGBM writes 1e-35 for zero.
     # A range of a few floats would scale its rows beyond what a solver can hold.
     size = max(size, 1e-9 * np.abs(before).max()) if size < np.inf else 1
+    inputs.refuse_large(sheet, size * (np.arange(len(inputs.names)) == feature), 1e13, "trees")
     looseness = min((upper - lower) / size, LOOSEST) if upper - lower > WIDE * size else 1
-    cells = Cells(feature, np.append(lower, after), np.append(before, upper), switches.columns, looseness)
     sheet.switches.append((switches.columns, (value[[0] * len(before)] - (before + after) / 2) * (1 / size)))
 
-    margins = np.zeros((2, len(before))) if sheet.logical else _margins(thresholds[kept], size, rightward, sheet.digits)
-    if inputs.pinned is not None and not parts:
-        # The user's rows hold the input here, so a gap that would shut the value out goes on the other side.
-        beyond = inputs.pinned[feature] - before
-        near = np.flatnonzero(np.abs(beyond) < margins.max(axis=0) + GAP * size)
-        side = (beyond[near] > 0).astype(int)
-        margins[side, near], margins[1 - side, near] = 0, np.maximum(margins[1 - side, near], GAP * size)
-    low, high = _shrunk(cells, margins, parts)
+    margins = np.zeros((2, len(before)))
+    if sheet.banded and not sheet.logical:
+        margins = _margins(thresholds[kept], size, rightward, sheet.digits)
+        if inputs.held is not None and not parts:
+            margins = _out_of_the_way(margins, inputs.held[:, [feature]] - before, GAP * size)
+    first, last = np.append(lower, after), np.append(before, upper)
+    low, high = _shrunk(first, last, margins, parts)
+    cells = Cells(feature, first, last, low - 1e-8 * size, high + 1e-8 * size, switches.columns, looseness)
     if parts:
         value = (value - constant) * parts
         low, high, size = np.round((low - constant) * parts), np.round((high - constant) * parts), size * parts
@@ -117,6 +128,16 @@ def _margins(thresholds: Floats, size: float, rightward: bool, digits: int) -> F
     return np.clip([down, up], inset, 1e-4 * size) + size * GAP * np.array([right, ~right])
 
 
+def _out_of_the_way(margins: Floats, beyond: Floats, gap: float) -> Floats:
+    """Where the user's rows hold the input at a threshold, keep no margin on a side that they reach.
+
+    `beyond` is how far the two ends of the input's range are above each threshold.
+    """
+    near = np.abs(beyond).max(axis=0) < margins.max(axis=0) + gap
+    reached = np.array([beyond[0] <= 0, beyond[1] > 0])
+    return np.where(near, np.where(reached, 0, np.maximum(margins, gap)), margins)
+
+
 def _rounded(values: Floats, sizes: Floats, digits: ArrayLike, rounding: Callable[[Floats], Floats]) -> Floats:
     power = np.subtract(digits, 1) - np.floor(np.log10(sizes))
     # Whole powers of ten are exact, and their reciprocals are not.
@@ -124,11 +145,11 @@ def _rounded(values: Floats, sizes: Floats, digits: ArrayLike, rounding: Callabl
     return rounding(values * up / down) * down / up
 
 
-def _shrunk(cells: Cells, margins: Floats, parts: int) -> tuple[Floats, Floats]:
+def _shrunk(first: Floats, last: Floats, margins: Floats, parts: int) -> tuple[Floats, Floats]:
     """The ends of each cell within its margins. A cell that is too thin for them keeps one point."""
     pads = np.array([np.append(0, margins[1]), np.append(margins[0], 0)])
-    pads *= np.minimum((cells.last - cells.first) / np.maximum(pads.sum(axis=0), 1e-200), 1)
+    pads *= np.minimum((last - first) / np.maximum(pads.sum(axis=0), 1e-200), 1)
     if parts:
         pads = np.floor(pads * parts) / parts
-    low = cells.first + pads[0]
-    return low, np.maximum(cells.last - pads[1], low)
+    low = first + pads[0]
+    return low, np.maximum(last - pads[1], low)

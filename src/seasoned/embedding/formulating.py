@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Hashable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
@@ -17,15 +15,17 @@ from seasoned.embedding.bounds import METHODS, neuron_bounds
 from seasoned.embedding.handle import Embedding, Row
 from seasoned.embedding.inputs import Inputs, Reader
 from seasoned.embedding.leaves import Leaves
+from seasoned.embedding.lost_terms import refuse_lost_terms
 from seasoned.embedding.networks import Layers, columns_of, looseness_of
 from seasoned.embedding.outputs import classified, linked
-from seasoned.embedding.pins import pinned_values
+from seasoned.embedding.pins import Range, held_ranges
 from seasoned.embedding.sheet import LARGEST, Sheet
 from seasoned.embedding.trees import tree_scores
 from seasoned.errors import InputError
 from seasoned.modellers import package_of
 from seasoned.modellers.hosts import Host, host_of
 from seasoned.modellers.hosts.protocol import Conjunctions, Diagram, Table
+from seasoned.modellers.readers.parts import collector_paused
 from seasoned.predictors import Link, Network, Predictor, TreeEnsemble, as_predictor
 from seasoned.problem import Floats, Ints
 from seasoned.problem.blocks import Curves, Indicators
@@ -58,26 +58,12 @@ def embed(
     `assist=False` leaves a PySCIPOpt model's plugins and settings as they are. Returns an `Embedding`.
     """
     host, trained = host_of(model), as_predictor(predictor, shape=sample_shape(x, predictor))
-    formulation = Formulation(host, trained, only, encoding, tighten, tolerance, scale)
-    arguments = Arguments.of(x, trained)
-    count, ties = len(arguments.rows), [] if outputs is None else flattened(outputs)[0]
-    if not count or (outputs is not None and len(ties) != count * formulation.num_outputs):
-        raise InputError(
-            f"x has {count} rows, and outputs has {len(ties)} entries. "
-            f"Give at least one row, and for each {formulation.num_outputs} outputs or none."
-        )
-    with _collector_paused():
-        # All rows are formulated before any is added, so that a refusal leaves the model as it was.
-        each = len(ties) // count
-        rows = [formulation.row(row, ties[at * each : (at + 1) * each]) for at, row in enumerate(arguments.rows)]
-        for row in rows:
-            part = row.sheet.part(host.prefix(), row.variables, assist)
-            row.variables, row.prefix = host.add(part), part.problem.name
+    embedding = Formulation(host, trained, only, encoding, tighten, tolerance, scale).added(x, outputs, lazy=assist)
     if assist and "pyscipopt" in package_of(model):
         from seasoned.embedding.scip_plugins import assist_with
 
-        assist_with(model, [(row, row.variables) for row in rows])
-    return Embedding(host, trained, arguments, rows, formulation.unit)
+        assist_with(model, [(row, row.variables) for row in embedding.rows])
+    return embedding
 
 
 @dataclass
@@ -86,11 +72,12 @@ class Formulation:
 
     host: Host
     predictor: Predictor
-    only: str | None
-    encoding: str | None
-    tighten: str
-    tolerance: float | None
-    scale: int | None
+    only: str | None = None
+    encoding: str | None = None
+    tighten: str = "lp"
+    tolerance: float | None = None
+    scale: int | None = None
+    banded: bool = True  # Without bands, no point is lost, but a solution has to be moved into its cells.
     _bounds: dict[bytes, tuple[Floats, Floats]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -110,14 +97,32 @@ class Formulation:
         scores = self.predictor.core.num_scores
         return scores if self.only == "scores" else len(self.predictor.classes) or scores
 
-    def row(self, entries: Sequence[Any], ties: Sequence[Any]) -> Row:
+    @collector_paused()  # A host makes an object for each row, and looking for garbage would take half the time.
+    def added(self, x: Any, outputs: Any = None, *, lazy: bool = True) -> Embedding:
+        host, arguments, each = self.host, Arguments.of(x, self.predictor), self.num_outputs
+        count, ties = len(arguments.rows), [] if outputs is None else flattened(outputs)[0]
+        if not count or (outputs is not None and len(ties) != count * each):
+            raise InputError(
+                f"x has {count} rows, and outputs has {len(ties)} entries. "
+                f"Give at least one row, and for each {each} outputs or none."
+            )
+        # All rows are formulated before any is added, so that a refusal leaves the model as it was.
+        rows = [self._row(row, ties[at * each : (at + 1) * each]) for at, row in enumerate(arguments.rows)]
+        refuse_lost_terms(host, rows)
+        for row in rows:
+            part = row.sheet.part(host.prefix(), row.variables, lazy)
+            row.variables, row.prefix = host.add(part), part.problem.name
+        return Embedding(host, self.predictor, arguments, rows, self.unit)
+
+    def _row(self, entries: Sequence[Any], ties: Sequence[Any]) -> Row:
         predictor, core, reader = self.predictor, self.predictor.core, Reader(self.host)
         places = np.flatnonzero([tie is not None for tie in ties])
         tied = reader.expressions([ties[place] for place in places.tolist()], [f"outputs[{place}]" for place in places])
         sheet, inputs = Inputs.read(reader, entries, predictor.inputs)
         row = Row(sheet, inputs, reader.variables)
         if isinstance(core, TreeEnsemble):
-            leaves = Leaves.of(sheet, inputs.with_pins(reader, sheet, self._pins), core, predictor.float32)
+            sheet.banded, held = self.banded, inputs.held_by(self.host, reader.variables, sheet, self._held_ranges)
+            leaves = Leaves.of(sheet, replace(inputs, held=held), core, predictor.float32)
             row.cells, scores = leaves.cells, tree_scores(sheet, inputs, core, leaves, str(self.encoding), self.unit)
         else:
             units = self._units(sheet, inputs, core, self._wanted_scores(core, places, sheet.span(tied)))
@@ -134,15 +139,15 @@ class Formulation:
         return row
 
     @cached_property
-    def _pins(self) -> dict[Hashable, float]:
-        return pinned_values(self.host)
+    def _held_ranges(self) -> dict[Hashable, Range]:
+        return held_ranges(self.host)
 
     def _units(self, sheet: Sheet, inputs: Inputs, network: Network, wanted: Floats) -> Layers:
+        read, firsts = np.zeros(network.starts[-1], bool), network.column_starts[:-1]
+        for layer in network.layers:
+            read[layer.weights.indices[layer.weights.data != 0]] = True
         if self._needs_bounds(sheet, network):
-            read = np.zeros(network.starts[-1], bool)
-            for layer in network.layers:
-                read[layer.weights.indices[layer.weights.data != 0]] = True
-            inputs.require_bounds(read[network.column_starts[:-1]], "the network needs")
+            inputs.require_bounds(read[firsts], "the network needs")
         columns = columns_of(inputs)
         # Many rows are often alike but for their variables, and can share their bounds.
         alike = columns.rows, columns.columns, columns.values, columns.constant, sheet.lower, sheet.upper, sheet.integer
@@ -151,6 +156,7 @@ class Formulation:
             self._bounds[key] = neuron_bounds(sheet, columns, network, wanted, self.tighten)
         low, high = self._bounds[key]
         looseness = looseness_of(network.layers[:-1] or network.layers, (high - low)[: len(columns)])
+        inputs.refuse_large(sheet, np.where(read, high - low, 0)[firsts] / looseness[firsts], 1e11, "a network")
         sheet.looseness = float(looseness.max())
         return Layers.of(sheet, columns, low, high, wanted, looseness)
 
@@ -192,15 +198,3 @@ class Formulation:
 def _choose(name: str, value: object, choices: Sequence[object]) -> None:
     if value not in choices:
         raise InputError(f"{name} is {value!r}. Give one of {', '.join(repr(each) for each in choices if each)}.")
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A host makes an object for each row. None is garbage, and looking for some would take half the time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()

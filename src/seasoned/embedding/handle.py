@@ -14,7 +14,9 @@ from seasoned.embedding.affine import Affine
 from seasoned.embedding.arguments import Arguments
 from seasoned.embedding.cells import Cells
 from seasoned.embedding.inputs import Inputs
+from seasoned.embedding.lost_terms import refuse_lost_terms
 from seasoned.embedding.networks import Layers
+from seasoned.embedding.pins import held_ranges
 from seasoned.embedding.sheet import Sheet
 from seasoned.errors import InputError, SolverError
 from seasoned.modellers.hosts import Host
@@ -46,6 +48,12 @@ class Row:
             return False
         layers = self.network[1]
         return bool(np.isfinite(layers.high - layers.low).all() and not self.sheet.error_of(layers.values).any())
+
+    @property
+    def reported(self) -> Ints:
+        """The columns whose values tell the point of a solution, and what the solver claims there."""
+        parts = (part.columns for part in self.parts.values())
+        return np.concatenate([*parts, self.inputs.values.columns, *(cells.switches for cells in self.cells)])
 
     def point(self, x: Floats) -> Floats:
         """The inputs at a solution, inside the cells that it has chosen."""
@@ -126,7 +134,13 @@ class Embedding:
 
         For CP-SAT, pass the `CpSolver`, and for a `Problem` the `Result`.
         """
-        points = np.array([self._verified(row, solution) for row in self.rows])
+        # Rows that were added after the embedding may have spoilt the solve.
+        refuse_lost_terms(self.host, self.rows)
+        found = self._values(solution)
+        self._refuse_inputs_in_bands(found)
+        if found is None:
+            raise InputError("The model has no solution to read. Solve it first, and check that one was found.")
+        points = np.array([self._verified(row, x) for row, x in zip(self.rows, found, strict=True)])
         if self.predictor.core.levels.any():
             points = np.array([list(self.predictor.decode(point).values()) for point in points], object)
         return self.arguments.restore(points)
@@ -138,18 +152,36 @@ class Embedding:
         array = np.fromiter(found, object, len(found))
         return array if self.arguments.single else array.reshape(len(self.rows), -1)
 
-    def _verified(self, row: Row, solution: Any) -> Floats:
-        sheet, predictor = row.sheet, self.predictor
-        exposed = np.concatenate([part.columns for part in row.parts.values()])
-        read = np.concatenate([exposed, row.inputs.values.columns, *(cells.switches for cells in row.cells)])
-        values, x = self.host.values([row.variables[column] for column in read], solution), np.zeros(len(sheet.lower))
+    def _values(self, solution: Any) -> list[Floats] | None:
+        """For each row, the values of its `reported` columns among all."""
+        values = self.host.values([row.variables[column] for row in self.rows for column in row.reported], solution)
         if values is None or values[0] is None:
-            raise InputError("The model has no solution to read. Solve it first, and check that one was found.")
-        x[read] = np.nan_to_num(np.array(values, float))  # An input that no row mentions may have no value.
+            return None
+        found, remaining = [np.zeros(len(row.sheet.lower)) for row in self.rows], iter(values)
+        for row, x in zip(self.rows, found, strict=True):
+            # An input that no row mentions may have no value.
+            x[row.reported] = [next(remaining) or 0 for _ in row.reported]
+        return found
+
+    def _refuse_inputs_in_bands(self, found: list[Floats] | None) -> None:
+        if not any(row.cells for row in self.rows):
+            return
+        ranges = held_ranges(self.host)
+        for place, row in enumerate(self.rows):
+            least, most = row.inputs.held_by(self.host, row.variables, row.sheet, ranges)
+            for cells in row.cells:
+                if cells.shut_out(least[cells.feature], most[cells.feature], found[place] if found else None):
+                    raise InputError(
+                        f"Constraints hold the input {row.inputs.names[cells.feature]} at {least[cells.feature]:.12g}, "
+                        "nearer to a threshold of the trees than a solver can tell. Add them before you embed."
+                    )
+
+    def _verified(self, row: Row, x: Floats) -> Floats:
+        sheet, predictor = row.sheet, self.predictor
         point = row.point(x)
         # A host that reports few digits leaves each input in doubt, and the outputs with it.
         doubts = np.abs(point) * 10.0 ** (1 - sheet.digits) * (row.inputs.denominators == 0)
-        nudged = [row.placed(point + step, x) for step in np.diag(doubts)] if sheet.digits < 12 else []
+        nudged = [row.placed(point + step, x) for step in np.diag(doubts)] if sheet.for_cbc else []
         scores = predictor.core.scores(np.array([point, *nudged]))
         for name, part in row.parts.items():
             reported, error = part(x), sheet.error_of(part)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Real
 from typing import Any
@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 
 from seasoned.embedding.affine import Affine
+from seasoned.embedding.lost_terms import IN_LARGER_UNITS
+from seasoned.embedding.pins import ANYWHERE, Range
 from seasoned.embedding.sheet import INFINITY, Sheet
 from seasoned.errors import InputError
 from seasoned.modellers.hosts import Host
@@ -77,7 +79,7 @@ class Inputs:
     upper: Floats
     denominators: Ints  # An input is its constant plus a whole number over this. 0 for a continuous one.
     categories: dict[int, Affine]
-    pinned: Floats | None = None  # Where the host's rows hold each input, or NaN.
+    held: Floats | None = None  # The least and the most that the host's rows leave of each input.
 
     @classmethod
     def read(cls, reader: Reader, entries: Sequence[Any], inputs: Sequence[Input]) -> tuple[Sheet, Inputs]:
@@ -100,10 +102,14 @@ class Inputs:
             values += (indicators * np.arange(len(indicators))).sum(feature, len(names))
         return sheet, cls(names, values, *sheet.span(values), _denominators(sheet, values), categories)
 
-    def with_pins(self, reader: Reader, sheet: Sheet, pins: dict[Hashable, float]) -> Inputs:
-        x = np.where(sheet.lower == sheet.upper, sheet.lower, np.nan)
-        x[: sheet.known] = [pins.get(reader.host.key(each), reader.host.fixed(each)) for each in reader.variables]
-        return replace(self, pinned=self.values(x))
+    def held_by(self, host: Host, variables: Sequence[Any], sheet: Sheet, ranges: dict[Hashable, Range]) -> Floats:
+        """What the host's `held_ranges` leave of each input. Its `variables` are the sheet's first columns."""
+        lower, upper = sheet.lower.copy(), sheet.upper.copy()
+        for column, variable in enumerate(variables[: sheet.known]):
+            fixed = host.fixed(variable)
+            ends = ranges.get(host.key(variable), ANYWHERE) if math.isnan(fixed) else (fixed, fixed)
+            lower[column], upper[column] = np.clip(ends, lower[column], upper[column])
+        return np.array(self.values.span(lower, upper))
 
     def at(self, x: Floats) -> Floats:
         """The inputs at the values of a sheet's columns, cleared of what a solver's tolerances leave."""
@@ -117,6 +123,15 @@ class Inputs:
             raise InputError(
                 f"The input {self.names[loose[0]]} has no {side} bound, which {reason}. "
                 "Give its variables bounds before embedding."
+            )
+
+    def refuse_large(self, sheet: Sheet, widths: Floats, most: float, predictor: str) -> None:
+        """A MIP solver misses optima if a variable counts to more than `most` across the width in which they lie."""
+        counts = sheet.units_across(self.values, np.where(np.isfinite(widths), widths, 0))
+        if not sheet.logical and counts.max() > most:
+            raise InputError(
+                f"The input {self.names[counts.argmax()]} has a variable that ranges over {counts.max():.2g}. With "
+                f"{predictor}, solvers give wrong answers beyond {most:g}. {IN_LARGER_UNITS}"
             )
 
 
@@ -139,8 +154,7 @@ def _is_variable(host: Host, entry: Any) -> bool:
 
 def _spread(sheet: Sheet, value: Affine, wanted: Input) -> Affine:
     """Indicators for a variable that holds the category itself if all are numbers, and else its place."""
-    numeric = all(isinstance(label, Real) for label in wanted.categories)
-    held = np.array(wanted.categories if numeric else range(len(wanted.categories)), float)
+    held = wanted.numbers
     if sheet.integral and (held % 1).any():
         raise InputError(f"{wanted.name} has fractions as categories. Give a dict of a Boolean for each category.")
     (lower,), (upper,) = sheet.span(value)

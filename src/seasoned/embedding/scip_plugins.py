@@ -12,6 +12,7 @@ import pyscipopt
 from pyscipopt import SCIP_HEURTIMING, SCIP_RESULT
 
 from seasoned.embedding.handle import Row, completed
+from seasoned.modellers.hosts.protocol import LARGE
 from seasoned.modellers.hosts.scip import keep_at_exit
 from seasoned.solvers.scip_blocks import variables_of
 from seasoned.solvers.scip_native import Columns
@@ -40,7 +41,6 @@ LEAN_TREES = {
     "constraints/linear/maxsepacutsroot": 2000,
 }
 SWITCHED_OFF = re.compile(r"(heuristics|separating)/(?!completesol|predictors)\w+/freq")
-WIDE = 1e6
 OWN_SHARE = 0.1  # With more integers or rows of its own than this, a model is no longer mostly predictors.
 
 _guides: WeakValueDictionary[int, Guide] = WeakValueDictionary()  # By the model's id. A model owns its plugins.
@@ -55,7 +55,7 @@ def assist_with(model: Any, rows: Sequence[Placed]) -> None:
         model.includeHeur(guide, "predictors", about, "P", timingmask=SCIP_HEURTIMING.AFTERLPNODE)
     guide.rows += rows
     # Over so wide a range, a reduced cost below the LP's tolerance adds up to a real gain, which SCIP would prune.
-    if any((row.sheet.upper - row.sheet.lower)[: row.sheet.known].max(initial=0) > WIDE for row, _ in rows):
+    if any((row.sheet.upper - row.sheet.lower)[: row.sheet.known].max(initial=0) > LARGE for row, _ in rows):
         model.setParam("lp/scaling", 2)
     if networks := [(*row.network, variables) for row, variables in rows if row.network and row.exact_network]:
         from seasoned.embedding.scip_neurons import NeuronConstraint  # It starts Numba, which trees need not.

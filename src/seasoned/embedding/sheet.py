@@ -40,6 +40,7 @@ class Sheet:
     integral: bool = False
     digits: int = 15
     looseness: float = 1.0  # How many times wider the bounds are than the range in which the predictor bends.
+    banded: bool = True  # Whether a band is left out beside each threshold, so that a solver cannot cross it.
     error: Floats = field(init=False)
     names: list[tuple[str, int]] = field(init=False)  # Of each group of columns, with its size.
     rows: list[tuple[SparseRows, Floats, Floats, Mask]] = field(default_factory=list)
@@ -49,6 +50,7 @@ class Sheet:
     # Binary columns that choose a side, with the distance to the other side as a share of the whole range.
     switches: list[tuple[Ints, Affine]] = field(default_factory=list)
     priorities: dict[int, int] = field(default_factory=dict)  # For branching, by column.
+    faint: list[int] = field(default_factory=list)  # Host's columns on which the slope is below a solver's tolerance.
 
     def __post_init__(self) -> None:
         self.known = len(self.lower)
@@ -63,6 +65,11 @@ class Sheet:
     def symbolic(self) -> bool:
         """Whether the host is an SMT solver, which does best with no binary in any sum."""
         return self.logical and not self.integral
+
+    @property
+    def for_cbc(self) -> bool:
+        """Whether the host's usual solver is CBC, the one that reports few digits."""
+        return self.digits < 12
 
     def scratch(self) -> Sheet:
         """A copy for a plain MIP solver."""
@@ -93,11 +100,13 @@ class Sheet:
         return self.columns(name, first, last, lambda x: np.divide(rule(x), step), integer=True, error=steps) * step
 
     def span(self, expression: Affine) -> tuple[Floats, Floats]:
-        """The least and the most that each expression can be, by the bounds of its columns."""
-        matrix = expression.matrix
-        ends = matrix.values * np.array([self.lower[matrix.columns], self.upper[matrix.columns]])
-        least, most = matrix.per_row(ends.min(axis=0)), matrix.per_row(ends.max(axis=0))
-        return least + expression.constant, most + expression.constant
+        return expression.span(self.lower, self.upper)
+
+    def units_across(self, expression: Affine, widths: Floats) -> Floats:
+        """For each expression, the most that one of its columns has to count to, to move it by that width."""
+        matrix, sizes = expression.matrix, np.maximum(-self.lower, self.upper)
+        counts = np.minimum(widths[matrix.rows] / np.abs(matrix.values), sizes[matrix.columns])
+        return matrix.per_row(counts, np.maximum)
 
     def error_of(self, expression: Affine) -> Floats:
         matrix = expression.matrix

@@ -93,22 +93,27 @@ def _linear_leaves(
     sheet: Sheet, inputs: Inputs, leaves: Leaves, reached: Affine, slopes: Floats
 ) -> tuple[Affine, Floats, Floats]:
     """What the reached leaves' slopes add to each score; and the least and the most for each leaf and score."""
-    inputs.require_bounds(np.abs(slopes).sum(axis=(0, 1)) > 0, "linear leaves need")
+    inputs.require_bounds(sloped := np.abs(slopes).sum(axis=(0, 1)) > 0, "linear leaves need")
     leaf, score = np.nonzero(slopes.any(axis=2))
     looseness = np.ones(len(inputs.names))
     looseness[[cells.feature for cells in leaves.cells]] = [cells.looseness for cells in leaves.cells]
     sheet.looseness, values = looseness.max(), inputs.values
     if not sheet.logical:
-        values = Shares.of(sheet, values, inputs.lower, inputs.upper, looseness).values
+        lower, upper = np.where(sloped, [inputs.lower, inputs.upper], [[-np.inf], [np.inf]])  # Only these get shares.
+        inputs.refuse_large(sheet, (upper - lower) / looseness, 1e8, "linear leaves")
+        values = Shares.of(sheet, values, lower, upper, looseness).values
     line, on = values.through(slopes[leaf, score]), reached[leaf]
     line, lower, upper, step = sheet.gridded(line, *sheet.span(line))
     span = np.minimum(lower, 0), np.maximum(upper, 0)
-    product = sheet.reals("line", *span, lambda x: on(x) * line(x), step, sheet.error_of(line))
+    # A solver's tolerances are absolute, so a small product counts in units of its own size.
+    unit = np.ones(len(line)) if sheet.logical else np.clip(np.abs(span).max(axis=0), 1e-6, 1)
+    ends, error = (span[0] / unit, span[1] / unit), sheet.error_of(line) / unit
+    product = sheet.reals("line", *ends, lambda x: on(x) * line(x) / unit, step, error) * unit
     for part, share in ((product, on), (line - product, 1 - on)):
         released = sheet.gate(share, sheet.looseness)
         bottom, top = (lower, upper) if released is share else span
-        sheet.require(part - released * bottom, lower=0)
-        sheet.require(part - released * top, upper=0)
+        sheet.require((part - released * bottom) * (1 / unit), lower=0)
+        sheet.require((part - released * top) * (1 / unit), upper=0)
     least, most = np.zeros((2, *slopes.shape[:2]))
     least[leaf, score], most[leaf, score] = lower, upper
     return product.sum(score, slopes.shape[1]), least, most

@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 
 from seasoned import storage
 from seasoned.errors import InputError
+from seasoned.phrases import listing
 from seasoned.predictors.links import Link
 from seasoned.predictors.network import Layer, Network
 from seasoned.predictors.trees import TreeEnsemble
@@ -33,6 +34,12 @@ class Input:
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not _are_labels(self.categories):
             raise ValueError("an input's name is no text, or its categories are not a list of texts and numbers")
+
+    @property
+    def numbers(self) -> NDArray[np.float64]:
+        """What stands for each category in an array or a variable: its label if all are numbers, and else its place."""
+        numeric = all(isinstance(label, Real) for label in self.categories)
+        return np.array(self.categories if numeric else range(len(self.categories)), float)
 
     def code(self, value: Any) -> float:
         """What the trees or the network read for this value."""
@@ -56,18 +63,13 @@ def unnamed(count: int) -> list[str]:
     return [f"x{index}" for index in range(count)]
 
 
-def listed(names: Sequence[str]) -> str:
-    """For a message, which must not run to the thousand inputs of an image."""
-    return ", ".join([*names[:20], *["..."] * (len(names) > 20)])
-
-
 def position(inputs: Sequence[Input], name: object) -> int:
     """The place of the input of this name. LightGBM writes spaces as underscores, so either spelling finds it."""
     names = [each.name for each in inputs]
     for spelling in (str(name), str(name).replace(" ", "_")):
         if spelling in names:
             return names.index(spelling)
-    raise InputError(f"The predictor has no input {name}. Name one of {listed(names)}.")
+    raise InputError(f"The predictor has no input {name}. Name one of {listing(names, 'or')}.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -120,7 +122,7 @@ class Predictor:
         given = by_name.keys()  # A row of a table would otherwise yield its values.
         keys = {str(key).replace(" ", "_"): key for key in given} | {str(key): key for key in given}
         if missing := [name for name in self.names if name not in keys]:
-            raise InputError(f"Nothing is given for the input {missing[0]}. Give all of {listed(self.names)}.")
+            raise InputError(f"Nothing is given for the input {missing[0]}. Give all of {listing(self.names)}.")
         return [by_name[keys[name]] for name in self.names]
 
     def encode(self, samples: Any) -> NDArray[np.float64]:

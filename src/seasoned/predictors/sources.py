@@ -14,8 +14,9 @@ from seasoned.errors import InputError, need_extra
 from seasoned.predictors.importers import imported, lightgbm, ubjson, xgboost
 from seasoned.predictors.importers.frame import Frame
 from seasoned.predictors.predictor import Label, Predictor, load_predictor
+from seasoned.storage import read_bytes
 
-LARGEST_FILE = 2 * 10**9
+MEBIBYTES = 2000  # Of a file.
 FORMATS = "Give a model saved by LightGBM, by XGBoost as JSON or UBJSON, as ONNX, or by Predictor.save."
 
 
@@ -33,12 +34,7 @@ def as_predictor(
     frame = Frame(categories or {}, tuple(shape))
     if not isinstance(source, str | os.PathLike):
         return imported(source, frame)
-    try:
-        if (size := Path(source).stat().st_size) > LARGEST_FILE:
-            raise InputError(f"{source}: has {size:,} bytes, and the limit is {LARGEST_FILE:,}. {FORMATS}")
-        content = Path(source).read_bytes()
-    except OSError as error:
-        raise InputError(f"{source}: cannot be read ({error.strerror}). Check the path.") from None
+    content = read_bytes(source, MEBIBYTES)
     if content.startswith(b"PK") and b"manifest.json" in content:
         return load_predictor(source)
     try:

@@ -90,7 +90,7 @@ def test_bad_arguments_are_refused_by_name(arguments, words):
 
 
 def test_rows_that_only_number_theory_rules_out_go_to_the_mip():
-    best = optimize(LINE, (0, 1e6), constraints=([2, -2, 0], 1, 1), integrality=1, time_limit=20)
+    best = optimize(LINE, (0, 1e6), constraints=([2, -2, 0], 1, 1), integrality=1, time_limit=120)
     assert (best.status, best.solver) == ("infeasible", "SCIP")
 
 

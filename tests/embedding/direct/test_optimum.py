@@ -1,7 +1,8 @@
 """The optimum against brute force, and against a plain big-M model on SciPy's solver."""
 
 import itertools
-import signal
+from dataclasses import replace
+from types import SimpleNamespace
 
 import lightgbm
 import numpy as np
@@ -16,10 +17,12 @@ from sklearn.ensemble import GradientBoostingClassifier, RandomForestRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from seasoned import optimize, verify
+from seasoned.embedding.direct import engine
 from seasoned.embedding.direct.arguments import read_region
 from seasoned.embedding.direct.goal import Goal
 from seasoned.embedding.direct.relaxation import unit_bounds
 from seasoned.embedding.direct.search import Incumbent
+from seasoned.embedding.direct.tree_search import TreeSearch
 from seasoned.embedding.direct.whole_steps import step_from
 from seasoned.predictors import Input, Layer, Link, Network, Predictor, TreeEnsemble
 from seasoned.solvers import Clock
@@ -227,21 +230,24 @@ def hard(kind):
 
 
 @pytest.mark.parametrize("kind", ["trees", 12, 30])
-def test_the_bound_at_any_time_limit_is_above_all_that_is_found_later(kind):
-    results = [optimize(hard(kind), (-1, 1), time_limit=seconds) for seconds in (1e-6, 0.05, 0.5)]
+def test_the_bound_at_any_time_limit_is_above_all_that_is_found_later(kind, monkeypatch):
+    monkeypatch.setattr(engine, "time", SimpleNamespace(monotonic=itertools.count().__next__))  # A second a look.
+    results = [optimize(hard(kind), (-1, 1), time_limit=seconds) for seconds in (1, 20, 150)]
     assert [each.status for each in results] == ["feasible"] * 3
     assert min(each.bound for each in results) > max(each.objective for each in results)
     assert results[-1].bound < results[0].bound
 
 
-@pytest.mark.alone
-def test_ctrl_c_returns_the_best_point_and_a_bound():
-    model = hard("trees")
-    optimize(model, (-1, 1), time_limit=0.5)  # The signal must not come while the search is built or compiled.
-    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    signal.setitimer(signal.ITIMER_REAL, 0.5)
-    best = optimize(model, (-1, 1), time_limit=30)
-    signal.signal(signal.SIGALRM, before)
+def test_ctrl_c_returns_the_best_point_and_a_bound(monkeypatch):
+    expand, nodes = TreeSearch.expand, itertools.count()
+
+    def interrupted(*arguments):
+        if next(nodes) == 20:
+            raise KeyboardInterrupt
+        return expand(*arguments)
+
+    monkeypatch.setattr(TreeSearch, "expand", interrupted)
+    best = optimize(hard("trees"), (-1, 1))
     assert best.interrupted and best.status == "feasible" and best.bound > best.objective
 
 
@@ -288,3 +294,13 @@ def test_steps_on_whole_numbers_mend_the_rows_and_end_where_no_pair_gains():
     near = best.x + (np.eye(6)[:, None] - np.eye(6)).reshape(-1, 6)
     assert best.x.sum() == 9
     assert best.value == approx(model.predict(near[((near >= 0) & (near <= 4)).all(axis=1)]).max())
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_linear_leaves_reach_their_optimum_at_a_threshold(side):
+    core = random_trees(np.random.default_rng(0), 1, 1, [[100.37639551]], [0]).core
+    slopes, peaks = np.array([0.0, 3, -3]), np.array([0, 1 - side, side])
+    core = replace(core, value=(peaks - slopes * core.threshold[0])[:, None], slopes=slopes[:, None, None])
+    predictor = Predictor([Input("x")], core)
+    assert optimize(predictor, (100, 101)).objective == approx(1, abs=1e-9)
+    assert verify(predictor, (100, 101), at_most=1 - 4e-6).status == "refuted"

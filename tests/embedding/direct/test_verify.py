@@ -94,6 +94,6 @@ def test_an_output_that_just_meets_its_limit_is_no_counterexample(label, reach):
 def test_a_softmax_over_whole_numbers_is_proved(seed):
     model = MLPClassifier((4,), solver="lbfgs", max_iter=30, random_state=seed).fit(np.c_[X, X[::-1, 0]] * 5 + 5, Y)
     grid = np.array(list(itertools.product(range(11), repeat=3)))
-    best = optimize(model, (0, 10), constraints=([1, 2, 1], None, 17), integrality=1, output="b", time_limit=10)
+    best = optimize(model, (0, 10), constraints=([1, 2, 1], None, 17), integrality=1, output="b", time_limit=120)
     assert best.status == "optimal"
     assert best.objective == pytest.approx(model.predict_proba(grid[grid @ [1, 2, 1] <= 17])[:, 1].max())

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -66,18 +65,12 @@ def as_given(predictor: Predictor, codes: Floats | None, bounds: Any) -> tuple[F
     if codes is None:
         return None, {}
     pairs = zip(predictor.inputs, codes, strict=True)
-    x = np.array([numbers_for(each)[int(code)] if each.categories else code for each, code in pairs])
+    x = np.array([each.numbers[int(code)] if each.categories else code for each, code in pairs])
     spelled = (
         {predictor.position(name): str(name) for name, _ in bounds.items()} if _has_names(predictor, bounds) else {}
     )
     x, named = x + 0.0, predictor.decode(codes + 0.0).items()  # The sum turns -0 into 0.
     return x, {spelled.get(place, name): value for place, (name, value) in enumerate(named)}
-
-
-def numbers_for(each: Input) -> Floats:
-    """What stands for each category in an array: its label if all are numbers, and otherwise its place."""
-    numeric = all(isinstance(label, Real) for label in each.categories)
-    return np.array(each.categories if numeric else range(len(each.categories)), float)
 
 
 def _has_names(predictor: Predictor, given: Any) -> bool:
@@ -123,9 +116,7 @@ def _in_order(predictor: Predictor, bounds: Any) -> list[Any]:
     for place, each in enumerate(predictor.inputs):
         if each.categories:
             low, high = _range(each.name, ranges[place])
-            ranges[place] = [
-                label for label, x in zip(each.categories, numbers_for(each), strict=True) if low <= x <= high
-            ]
+            ranges[place] = [label for label, x in zip(each.categories, each.numbers, strict=True) if low <= x <= high]
     return ranges
 
 
@@ -190,7 +181,7 @@ def _rows(predictor: Predictor, constraint: Any) -> tuple[Floats, Floats, Floats
                 else:
                     terms[:, place] += np.asarray(factor, float)
         terms = np.atleast_2d(np.asarray(terms.toarray() if hasattr(terms, "toarray") else terms, float))
-        worth = np.concatenate([numbers_for(each) if each.categories else [1] for each in inputs])
+        worth = np.concatenate([each.numbers if each.categories else [1] for each in inputs])
         if terms.shape[1:] != (len(inputs),):
             raise ValueError(f"it has {terms.shape[-1]} columns")
         matrix = np.repeat(terms, np.diff(starts), axis=1) * worth + extra

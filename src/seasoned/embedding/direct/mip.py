@@ -9,8 +9,9 @@ import numpy as np
 
 from seasoned.embedding.direct.region import Region
 from seasoned.embedding.direct.search import NOISE, Incumbent
-from seasoned.embedding.formulating import embed
+from seasoned.embedding.formulating import Formulation
 from seasoned.embedding.solving import solve_embedded
+from seasoned.modellers.hosts import host_of
 from seasoned.problem import Floats, Problem, SparseRows
 from seasoned.solvers import Clock, Limits, Request, get_solver
 
@@ -24,7 +25,8 @@ def solve_mip(incumbent: Incumbent, clock: Clock) -> float:
     linear = len(goal.margins) == 1  # Or else the objective is the softmax's own probability.
     # Tightening a large network by LP takes seconds, during which the clock is not looked at.
     tighten = "lp" if sum(map(len, getattr(predictor.core, "layers", ()))) <= 300 else "linear"
-    embedding = embed(problem, predictor, entries, only="scores" if linear else "outputs", tighten=tighten)
+    only = "scores" if linear else "outputs"
+    embedding = Formulation(host_of(problem), predictor, only, tighten=tighten, banded=False).added(entries)
     model, floor = embedding.model, incumbent.floor
     cost, places = np.zeros(model.num_columns), [model.column_names.index(name) for name in embedding.outputs]
     np.add.at(cost, places, goal.sign * (goal.margins[0] if linear else np.arange(len(places)) == goal.output))

@@ -10,11 +10,23 @@ from highspy import HighsModelStatus, HighsStatus, HighsVarType, kSolutionStatus
 from highspy.highs import highs_linear_expression, highs_var
 
 from seasoned.errors import SolverError
-from seasoned.modellers.hosts.protocol import Domain, Host, Part, Row, Terms, may_pin
+from seasoned.modellers.hosts.protocol import (
+    ROWS_READ,
+    WIDEST_RATIO,
+    Domain,
+    Host,
+    Part,
+    Row,
+    Terms,
+    Wanted,
+    is_extreme,
+)
+from seasoned.solvers.highs import SMALLEST_ENTRY
 
 
 class Adapter(Host):
     label = "highspy"
+    widest_ratio = WIDEST_RATIO
 
     def terms(self, expression: Any) -> Terms | None:
         if isinstance(expression, highs_var):
@@ -37,12 +49,12 @@ class Adapter(Host):
     def key(self, variable: Any) -> Hashable:
         return variable.index
 
-    def pinning_rows(self, last: int) -> Iterator[Row]:
-        if len(rows := np.arange(self.model.getNumRow(), dtype=np.int32)[-last:]):
+    def last_rows(self, wanted: Wanted) -> Iterator[Row]:
+        if len(rows := np.arange(self.model.getNumRow(), dtype=np.int32)[-ROWS_READ:]):
             _, _, lower, upper, entries = self.model.getRows(len(rows), rows)
             _, starts, columns, values = self.model.getRowsEntries(len(rows), rows)
             ends = np.append(starts[1:], entries)
-            for row in np.flatnonzero(may_pin(ends - starts, lower == upper)):
+            for row in np.flatnonzero(wanted(ends - starts, lower == upper)):
                 own = slice(starts[row], ends[row])
                 yield [highs_var(column, self.model) for column in columns[own]], values[own], lower[row], upper[row]
 
@@ -52,6 +64,8 @@ class Adapter(Host):
         places = np.concatenate([[variable.index for variable in part.known], added]).astype(np.int32)
         integers = added[problem.integer[new]]
         entries = len(matrix.values), matrix.starts[:-1], places[matrix.columns], matrix.values
+        if is_extreme(problem.upper - problem.lower)[: len(part.known)].any():  # Or presolve drops terms beside it.
+            model.setOptionValue("small_matrix_value", SMALLEST_ENTRY)
         if HighsStatus.kError in (
             model.addVars(len(added), problem.lower[new], problem.upper[new]),
             model.changeColsIntegrality(len(integers), integers, np.ones(len(integers), np.uint8)),

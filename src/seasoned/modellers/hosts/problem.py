@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from seasoned.errors import InputError
-from seasoned.modellers.hosts.protocol import Domain, Host, Part, Row, Terms, may_pin
+from seasoned.modellers.hosts.protocol import ROWS_READ, WIDEST_RATIO, Domain, Host, Part, Row, Terms, Wanted
 from seasoned.problem import Ints, Problem, Result, SparseRows
 from seasoned.problem.blocks import Block, Curves, Indicators
 
@@ -19,6 +19,7 @@ from seasoned.problem.blocks import Block, Curves, Indicators
 class Adapter(Host):
     label = "a Problem"
     takes = (Indicators, Curves)
+    widest_ratio = WIDEST_RATIO
 
     def __init__(self, model: Problem) -> None:
         self._first, self._parts = model, list[tuple[Part, Ints]]()
@@ -46,9 +47,9 @@ class Adapter(Host):
     def key(self, variable: Any) -> Hashable:
         return variable
 
-    def pinning_rows(self, last: int) -> Iterator[Row]:
+    def last_rows(self, wanted: Wanted) -> Iterator[Row]:
         problem, lower, upper = self._first, self._first.row_lower, self._first.row_upper
-        for row in np.flatnonzero(may_pin(problem.matrix.lengths, lower == upper))[-last:]:
+        for row in np.flatnonzero(wanted(problem.matrix.lengths, lower == upper))[-ROWS_READ:]:
             columns, values = problem.matrix.row(row)
             yield [problem.column_names[column] for column in columns], values.tolist(), lower[row], upper[row]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,13 +16,17 @@ from seasoned.problem import Floats, Ints, Mask, Problem, SparseRows
 Terms = tuple[Iterable[tuple[Any, float]], float]  # Variables with their coefficients, and a constant.
 Domain = tuple[float | None, float | None, bool]  # Bounds, and whether the variable is an integer.
 Row = tuple[Sequence[Any], Sequence[float], float | None, float | None]  # Variables, coefficients, and the two sides.
+Wanted = Callable[[Any, Any], Any]  # Picks rows by their lengths, and whether they are equations. It takes arrays.
 
-SHORT = 8  # A longer equation seldom pins a variable, and would take long to read.
+ROWS_READ = 1000  # So that embedding in a loop does not take time by the square of the model's size.
+OWN_ROW = re.compile(r"ml\d+_row\d+")  # Those of earlier embeddings, which would take most of the time to read.
+SMALL, LARGE = 1e-3, 1e6
+HIGHS_RATIO, WIDEST_RATIO = 5e8, 5e11  # The first for HiGHS at its defaults, and the second for any solver.
 
 
-def may_pin(length: Any, equation: Any) -> Any:
-    """Whether a row of so many terms is worth reading for `Host.pinning_rows`. It also takes arrays."""
-    return (length <= 2) | (equation & (length <= SHORT))
+def is_extreme(ranges: Floats) -> Mask:
+    """Whether variables with ranges of these widths take coefficients that are far from those of others."""
+    return (ranges > LARGE) | ((ranges > 0) & (ranges < SMALL))
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +106,7 @@ class Host(ABC):
     takes: ClassVar[tuple[type, ...]] = ()  # Blocks and logic, beside linear rows.
     integral: ClassVar[bool] = False  # Whether every column and coefficient must be a whole number.
     digits: ClassVar[int] = 15  # To which its usual solver reports values.
+    widest_ratio = math.inf  # Between two coefficients of a row, of which its solver keeps both.
 
     def __init__(self, model: Any) -> None:
         self.model = model
@@ -126,9 +132,13 @@ class Host(ABC):
         lower, upper, _ = self.domain(variable)
         return lower if lower is not None and lower == upper else math.nan
 
-    def pinning_rows(self, last: int) -> Iterable[Row]:
-        """Those of the model's `last` rows that `may_pin`. A host with exact arithmetic has no use for them."""
+    def last_rows(self, wanted: Wanted) -> Iterable[Row]:
+        """The wanted ones among the model's last `ROWS_READ` linear rows. Exact arithmetic has no use for them."""
         return ()
+
+    def misses_slopes(self, variables: Sequence[Any]) -> str | None:
+        """Why its solver would miss the optimum, if the objective changes by 1e-9 for a unit of these variables."""
+        return None
 
     def prefix(self) -> str:
         """A start for names that the model does not use yet."""

@@ -15,11 +15,12 @@ from pyomo.repn import generate_standard_repn
 
 from seasoned.errors import InputError
 from seasoned.modellers import package_of
-from seasoned.modellers.hosts.protocol import Domain, Host, Part, Row, Terms, may_pin
+from seasoned.modellers.hosts.protocol import HIGHS_RATIO, ROWS_READ, Domain, Host, Part, Row, Terms, Wanted
 
 
 class Adapter(Host):
     label = "Pyomo"
+    widest_ratio = HIGHS_RATIO
 
     def __init__(self, model: Any) -> None:
         if not model.parent_component().is_constructed():
@@ -47,15 +48,16 @@ class Adapter(Host):
     def fixed(self, variable: Any) -> float:
         return variable.value if variable.fixed and variable.value is not None else super().fixed(variable)
 
-    def pinning_rows(self, last: int) -> Iterator[Row]:
-        for row in deque(self.model.component_data_objects(pyo.Constraint, active=True, descend_into=False), last):
+    def last_rows(self, wanted: Wanted) -> Iterator[Row]:
+        rows = self.model.component_data_objects(pyo.Constraint, active=True, descend_into=False)
+        for row in deque(rows, ROWS_READ):
             lower, body, upper = row.to_bounded_expression()
             length = body.nargs() if isinstance(body, SumExpression) else 1
-            if may_pin(length, row.equality) and body.polynomial_degree() in (0, 1):
+            if wanted(length, row.equality) and body.polynomial_degree() in (0, 1):
                 sides = [None if side is None else pyo.value(side, False) for side in (lower, upper)]
                 with suppress(ValueError):  # A parameter may have no value yet.
                     terms, constant = self.terms(body) or ((), 0)
-                    if (pairs := list(terms)) and may_pin(len(pairs), row.equality):
+                    if (pairs := list(terms)) and wanted(len(pairs), row.equality):
                         lower, upper = (None if side is None else side - constant for side in sides)
                         yield [each for each, _ in pairs], [factor for _, factor in pairs], lower, upper
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import atexit
 import ctypes
-import re
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 from weakref import WeakValueDictionary
@@ -13,12 +12,10 @@ import numpy as np
 import pyscipopt
 
 from seasoned.errors import InputError
-from seasoned.modellers.hosts.protocol import Domain, Host, Part, Row, Terms, may_pin
+from seasoned.modellers.hosts.protocol import OWN_ROW, ROWS_READ, WIDEST_RATIO, Domain, Host, Part, Row, Terms, Wanted
 from seasoned.problem.blocks import Curves, Indicators
 from seasoned.solvers.scip_blocks import add_blocks
 from seasoned.solvers.scip_native import Native, has_variable
-
-OWN_ROW = re.compile(r"ml\d+_row\d+")  # Those of earlier embeddings, which would take most of the time to read.
 
 _with_plugins: WeakValueDictionary[int, Any] = WeakValueDictionary()
 
@@ -38,6 +35,7 @@ def _keep_models() -> None:
 class Adapter(Host):
     label = "PySCIPOpt"
     takes = (Indicators, Curves)
+    widest_ratio = WIDEST_RATIO
 
     def __init__(self, model: Any) -> None:
         if model.getStage() != pyscipopt.SCIP_STAGE.PROBLEM:
@@ -59,12 +57,12 @@ class Adapter(Host):
     def key(self, variable: Any) -> Hashable:
         return variable.ptr()
 
-    def pinning_rows(self, last: int) -> Iterator[Row]:
+    def last_rows(self, wanted: Wanted) -> Iterator[Row]:
         model = self.model
-        for row in model.getConss()[-last:]:
+        for row in model.getConss(transformed=False)[-ROWS_READ:]:
             if OWN_ROW.fullmatch(row.name):
                 continue
-            if row.isLinear() and may_pin(model.getConsNVars(row), model.getLhs(row) == model.getRhs(row)):
+            if row.isLinear() and wanted(model.getConsNVars(row), model.getLhs(row) == model.getRhs(row)):
                 yield model.getConsVars(row), model.getConsVals(row), model.getLhs(row), model.getRhs(row)
 
     def prefix(self) -> str:
