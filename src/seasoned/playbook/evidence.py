@@ -48,7 +48,11 @@ class Run:
     @property
     def cost(self) -> float:
         """Seconds. A run that ended at the user's time limit costs more, the wider the gap that it left."""
-        return self.seconds * (1 if self.capped else math.sqrt(1 + 1000 * self.gap))
+        return self.seconds if self.capped else self.cost_with_gap
+
+    @property
+    def cost_with_gap(self) -> float:
+        return self.seconds * math.sqrt(1 + 1000 * self.gap)
 
     def contradicts(self, other: Run, sign: float) -> bool:
         """Whether one of the two proved something that the other's solution refutes."""
@@ -105,8 +109,13 @@ class Comparison:
 
     @property
     def timed_out(self) -> bool:
-        """Whether the playbook's runs mostly ended at the user's time limit, so that gaps say more than times."""
-        return 2 * sum(not (run.finished or run.capped) for run in self.playbook) >= len(self.playbook)
+        """Whether gaps say more than times: all runs were capped, or the playbook's mostly met the user's limit."""
+        at_limit = sum(not (run.finished or run.capped) for run in self.playbook)
+        return self.all_capped or 2 * at_limit >= len(self.playbook)
+
+    @property
+    def all_capped(self) -> bool:
+        return all(run.capped and not run.finished for run in (*self.default, *self.playbook))
 
     @property
     def seconds_saved(self) -> float:
@@ -114,6 +123,8 @@ class Comparison:
         return float(np.mean([a.seconds - b.seconds for a, b in zip(self.default, self.playbook, strict=True)]))
 
     def _costs(self, runs: list[Run]) -> Floats:
+        if self.all_capped:
+            return np.array([run.cost_with_gap for run in runs])
         return np.array([run.cost if self.timed_out else run.seconds for run in runs])
 
 

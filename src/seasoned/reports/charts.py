@@ -50,7 +50,7 @@ class Axis:
 
 
 _SECONDS = "seconds", lambda run: max(run.seconds, LEAST_SECONDS), "{:g}".format
-_GAPS = "gap at the time limit", lambda run: max(run.gap, LEAST_GAP), lambda gap: f"{100 * gap:g}%"
+_GAPS = "gap at the end", lambda run: max(run.gap, LEAST_GAP), lambda gap: f"{100 * gap:g}%"
 
 
 def staircase(runs: Sequence[Run], axis: Axis, *, gaps: bool) -> str:

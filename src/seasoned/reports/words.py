@@ -59,9 +59,8 @@ def verdict(comparison: Comparison, where: str) -> str:
     if comparison.timed_out:
         ours, theirs = _median_gap(comparison.playbook), _median_gap(comparison.default)
         wins = sum(ratio > 1 for ratio in comparison.ratios)
-        return (
-            f"At the time limit, the median of {sample} has {ours}, and with {rival} {theirs}. It did better on {wins}."
-        )
+        when = "When both were stopped" if comparison.all_capped else "At the time limit"
+        return f"{when}, the median of {sample} has {ours}, and with {rival} {theirs}. It did better on {wins}."
     least, sure = "at least " * is_understated(comparison), _certainty(comparison)
     times = f"{typical(comparison.playbook):.2f} s against {least}{typical(comparison.default):.2f} s"
     text = f"Speed-up over {rival}: {least}{comparison.speedup:.1f}x on {sample} ({sure}), {times}."

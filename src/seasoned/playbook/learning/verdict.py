@@ -13,6 +13,8 @@ CLEAR_SPEEDUP, LARGE_SPEEDUP = 1.1, 1.5
 
 
 def is_clear_win(comparison: Comparison | None) -> bool:
+    if comparison and comparison.all_capped:  # The few models that a budget can time may all be hard ones.
+        return len(comparison.ratios) > 1 and min(comparison.ratios) > CLEAR_SPEEDUP
     if comparison is None or all(run.capped for run in comparison.playbook):
         return False
     rival, own = comparison.default, comparison.playbook
