@@ -65,7 +65,7 @@ def cut(sheet: Sheet, inputs: Inputs, feature: int, thresholds: Floats, rightwar
     reach = max(np.ptp(before), np.abs(before).max(), 1 / parts if parts else 0)
     size = min(upper - lower, 4 * reach if reach > 1e-30 else np.inf)  # LightGBM writes 1e-35 for zero.
     # A range of a few floats would scale its rows beyond what a solver can hold.
-    size = max(size, 1e-9 * np.abs(before).max()) if size < np.inf else 1
+    size = max(size, 1e-9 * np.abs(before).max(), 1e-30) if size < np.inf else 1
     inputs.refuse_large(sheet, size * (np.arange(len(inputs.names)) == feature), 1e13, "trees")
     looseness = min((upper - lower) / size, LOOSEST) if upper - lower > WIDE * size else 1
     sheet.switches.append((switches.columns, (value[[0] * len(before)] - (before + after) / 2) * (1 / size)))

@@ -46,7 +46,8 @@ def refuse_lost_terms(host: Host, rows: Sequence[Row]) -> None:
 
 def _check(host: Host, variables: Sequence[Any], sizes: Floats) -> None:
     lower, upper, integer = np.array([host.domain(each) for each in variables], float).T
-    counted = (integer == 0) & (sizes > 0) & np.isnan([host.fixed(each) for each in variables])
+    fixed = np.isclose(lower, upper, 1e-9, 1e-9) | ~np.isnan([host.fixed(each) for each in variables])
+    counted = (integer == 0) & (sizes > 0) & ~fixed
     reach = sizes * np.where(counted, np.where(np.isfinite(upper - lower), upper - lower, np.inf), 0)
     largest = int(np.argmax(sizes * counted))
     matters = reach > TOLERANCE * min(sizes[largest], reach[largest])

@@ -222,6 +222,19 @@ def test_a_cell_of_one_float_is_found():
     assert optimize(predictor, (0, 5)).x == [np.nextafter(1, 2)]
 
 
+def test_the_least_float_above_zero_is_a_cell_too():
+    predictor = random_trees(np.random.default_rng(0), 1, 1, [[0.0]], [0])
+    predictor.core.value[1:, 0] = [0, 1]
+    for method in ("box", "mip"):
+        assert optimize(predictor, (0, 5e-324), method=method).objective == 1
+
+
+def test_linear_leaves_on_a_range_of_a_few_floats_are_not_refused():
+    core = random_trees(np.random.default_rng(0), 1, 1, [[100.0]], [0]).core
+    core = replace(core, value=np.array([[0.0], [0], [1]]), slopes=np.ones((3, 1, 1)))
+    assert optimize(Predictor([Input("x")], core), (100, 100 + 1e-12)).objective == approx(101)
+
+
 def hard(kind):
     rng = np.random.default_rng(0)
     if kind == "trees":

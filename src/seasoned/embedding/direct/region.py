@@ -76,7 +76,7 @@ class Region:
 
     def point_in(self, low: Floats, high: Floats) -> Floats | None:
         """A feasible point of the box, if rounding finds one. It keeps off the edges as far as the rows let it."""
-        middle = low / 2 + high / 2 if self.anchor is None else np.clip(self.anchor, low, high)
+        middle = np.clip(low / 2 + high / 2 if self.anchor is None else self.anchor, low, high)
         if self.holds(rounded := np.where(self.integer, np.round(middle), middle)):
             return rounded
         for share in (0.5, 0.98, 1):
