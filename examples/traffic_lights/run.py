@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from baselines import greedy, random_search
 from city import City
-from model import DelayModel, states_of
 
 from seasoned import surrogates
 
@@ -14,39 +13,25 @@ UNSEEN_DAYS = range(100, 140)
 
 
 def space_of(city, budget):
-    lit = {light: f"({light} != none)" for light in city.lights}
-    made = lit | {link: f"({follower} == {link})" for link, (follower, _) in city.links.items()}
     changes = (
-        f"{price} (1 - {made[name]})" if city.today[name] else f"{price} {made[name]}"
-        for name, price in city.prices.items()
+        f"{price} (1 - {name})" if city.today[name] else f"{price} {name}" for name, price in city.prices.items()
     )
-    leaders = [f"{made[link]} <= {lit[leader]}" for link, (_, leader) in city.links.items()]
-    return surrogates.Space(states_of(city), [f"{' + '.join(changes)} <= {budget}", *leaders])
-
-
-def plan_of(city, states):
-    lights = {light: int(state != "none") for light, state in states.items()}
-    return lights | {link: int(link in states.values()) for link in city.links}
+    where = [f"{' + '.join(changes)} <= {budget}"]
+    where += [f"{link} <= {leader}" for link, (_, leader) in city.links.items()]
+    for light in city.lights:
+        if links := [link for link, (follower, _) in city.links.items() if follower == light]:
+            where.append(f"{' + '.join(links)} <= {light}")
+    return surrogates.Space(dict.fromkeys(city.today, range(2)), where)
 
 
 def plans_for(city, budget, calls, seed):
-    best = surrogates.refine(
-        lambda states: {"log_delay": np.log(city.delay(plan_of(city, states)))},
-        space_of(city, budget),
-        minimize="log_delay",
-        fit=DelayModel(city, seed).fit,
-        calls=calls,
-        initial=8,
-        tolerance=0,  # So that it uses all its calls.
-        prove=False,
-        seed=seed,
-    )
+    best = surrogates.search(city.delay, space_of(city, budget), minimize="value", calls=calls, initial=12, seed=seed)
     rng = np.random.default_rng(seed)
     plans = {
         "today": city.today,
         "random search": random_search(city, budget, calls, rng),
         "greedy": greedy(city, budget, calls, rng),
-        "Seasoned": plan_of(city, best.inputs),
+        "Seasoned": best.inputs,
     }
     if not all(city.allows(plan) and city.cost(plan) <= budget for plan in plans.values()):
         raise SystemExit("A plan breaks the budget or links a junction without a light.")
