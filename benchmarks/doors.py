@@ -24,7 +24,7 @@ from seasoned.runs import Job, Journal, Runner
 
 AREAS = [module.name for module in pkgutil.iter_modules(door_cases.__path__)]
 LIMIT = 600.0
-HEADER = "| Door | Sizes | Small | Usual | Ten times | Time grows |\n|---|---|--:|--:|--:|---|"
+HEADER = "| Function or command | Sizes | Small | Usual | Ten times | Time grows |\n|---|---|--:|--:|--:|---|"
 # A child starts with its parent's peak memory, so a command is launched from a process that holds nothing.
 LAUNCHER = """
 import resource, subprocess, sys, time

@@ -3,6 +3,7 @@
 python benchmarks/overheads.py
 """
 
+import compileall
 import os
 import statistics
 import subprocess
@@ -52,6 +53,7 @@ def write_large(path: str) -> None:
 
 
 def main(folder: Path) -> None:
+    compileall.compile_dir(Path(seasoned.__file__).parent, quiet=1)  # As pip does when it installs.
     small, large = folder / "small.mps", folder / "large.mps"
     seasoned.write_model(SetCover(rows=10, columns=20, density=0.3).instance(0), small)
     # In a process of its own, since a child's peak memory starts at its parent's.
