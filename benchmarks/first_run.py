@@ -40,8 +40,10 @@ COMMANDS = {
     "features": "formula.cnf",
     "prescribe": "runs.csv --maximize y",
 }
+TWO_OUTCOMES = ["two.csv", "--maximize", "smooth", "--predict", "steps", "--where", "steps <= 0.5"]
 CASES = {
     **{f"`seasoned {name}`": f"-m seasoned {name} {rest}".split() for name, rest in COMMANDS.items()},
+    "`seasoned prescribe`, with trees and a network": ["-m", "seasoned", "prescribe", *TWO_OUTCOMES],
     "`optimize`, on trees": ["-c", FITTED + "seasoned.optimize(trees, (0, 1))"],
     "`optimize`, on a network": ["-c", FITTED + "seasoned.optimize(network, (0, 1))"],
     "`embed`, of a network": ["-c", FITTED + "seasoned.embed(model, network, [model.addVar(ub=1) for _ in range(3)])"],
@@ -59,6 +61,8 @@ def write_inputs(folder: Path) -> None:
     (folder / "bay.dat").write_text("3 6\n2 1 4\n2 2 5\n2 3 6\n")
     (folder / "formula.cnf").write_text("p cnf 4 3\n1 -2 3 0\n-1 4 0\n2 3 -4 0\n")
     np.savetxt(folder / "runs.csv", np.c_[x, (x > 0.5).prod(axis=1)], "%.4f", ",", header="a,b,c,y", comments="")
+    outcomes = np.c_[x, x.prod(axis=1) - np.ptp(x, axis=1) ** 2, (x > 0.5).sum(axis=1) > 1]
+    np.savetxt(folder / "two.csv", outcomes, "%.4f", ",", header="a,b,c,smooth,steps", comments="")
 
 
 def seconds(arguments: list[str], folder: str, *, compiles: bool) -> float:
