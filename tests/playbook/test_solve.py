@@ -1,6 +1,8 @@
 """What a daily user asks of a solve."""
 
 import math
+import signal
+import threading
 from dataclasses import replace
 
 import forced
@@ -12,7 +14,7 @@ from witnesses import is_feasible, problem_of
 import seasoned
 from seasoned.families import FacilityLocation, SetCover
 from seasoned.playbook.solver_options import LEAN_SCIP
-from seasoned.solvers import Limits
+from seasoned.solvers import Limits, protocol
 
 HARD = stubborn()
 SITES = FacilityLocation(customers=12, facilities=12).instance(0)
@@ -33,6 +35,24 @@ def test_a_time_limit_gives_a_checked_solution_and_a_bound(threads):
     assert result.status == "feasible"
     assert is_feasible(HARD, result.x)
     assert result.bound < result.objective == HARD.cost @ result.x
+
+
+def test_a_time_out_from_a_signal_handler_reaches_the_caller(monkeypatch):
+    def time_out(*_):
+        raise TimeoutError("the task is overdue")
+
+    def wait(*arguments):
+        if once.acquire(blocking=False):
+            signal.raise_signal(signal.SIGUSR1)
+        return real(*arguments)
+
+    once, real, usual = threading.Lock(), protocol.wait, signal.signal(signal.SIGUSR1, time_out)
+    monkeypatch.setattr(protocol, "wait", wait)
+    try:
+        with pytest.raises(TimeoutError, match="overdue"):
+            forced.playbook(LEAN_SCIP, {}).solve(HARD, time_limit=20)
+    finally:
+        signal.signal(signal.SIGUSR1, usual)
 
 
 def test_a_playbook_remembers_its_limits_until_others_are_given():

@@ -73,6 +73,8 @@ class Plan:
         try:
             self._run(attempt)
         except Exception as error:  # Whatever goes wrong in something learned, the user still gets the answer.
+            if error in attempt.clock.signalled:  # Such as a task queue's time-out, which is meant for the caller.
+                raise
             attempt.note(f"the plan failed ({type(error).__name__}: {error}), so it is solved the default way.")
         if attempt.reformulation and attempt.x is not None and attempt.clock.remaining < LAST_SECONDS:
             return  # A decomposition stops a little early, and starting again would only lose its bound.

@@ -59,6 +59,7 @@ class Clock:
     deadline: float = math.inf
     alarms: tuple[Callable[[], bool], ...] = ()
     interrupt: threading.Event = field(default_factory=threading.Event)  # Shared with every derived clock.
+    signalled: list[Exception] = field(default_factory=list)  # What signal handlers raised in `watch`. Shared too.
 
     @property
     def remaining(self) -> float:
@@ -95,7 +96,7 @@ class Clock:
                         threads.submit(settle, outcome, work)
                     else:
                         thread.start()
-                while wait([outcome], 0.02).not_done:
+                while self._still_runs(outcome):
                     if errors or self.stopped:
                         stop()
             except BaseException as error:
@@ -110,6 +111,13 @@ class Clock:
         if errors:
             raise errors[0]
         return outcome.result()
+
+    def _still_runs(self, outcome: Future[T]) -> bool:
+        try:
+            return bool(wait([outcome], 0.02).not_done)
+        except Exception as error:
+            self.signalled.append(error)
+            raise
 
 
 def settle(outcome: Future[T], work: Callable[[], T]) -> None:
