@@ -8,7 +8,6 @@ goes on where the last stopped. To repeat one model, give its number as --first,
 """
 
 import argparse
-import logging
 import sys
 import time
 from collections import Counter
@@ -205,7 +204,6 @@ def is_solution(problem: Problem, x: np.ndarray, objective: float) -> bool:
 def soak(family: int, days: range, tactics: dict | Path) -> dict:
     """Counts, and a line for each solve that does not simply agree, for some days of one family."""
     counts, lines = Counter(), []
-    logging.getLogger("seasoned").setLevel(logging.ERROR)
     tactics = foreign(tactics) if isinstance(tactics, Path) else tactics
     tactics = tactics | forced.fit([soak_models.case(family, DAYS + day).problem for day in range(2)], CARRIED, 2)
     for day in days:
