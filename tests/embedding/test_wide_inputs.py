@@ -1,5 +1,7 @@
 """Inputs of size 1e9, and bounds far wider than the data, where the solvers' tolerances matter."""
 
+from dataclasses import replace
+
 import lightgbm
 import numpy as np
 import pytest
@@ -58,6 +60,20 @@ def test_wide_bounds_do_not_ask_a_class_for_a_lead_that_it_never_has(host, table
     confine()
     user.solve(user.linear((1, embedding.is_class[True])))
     assert model.predict([embedding.verified_point(user.solution)])[0]
+
+
+@pytest.mark.parametrize("host", MIP)
+def test_nor_do_they_ask_it_of_linear_leaves_on_an_input_far_from_zero(host):
+    rows, user = np.linspace(100, 101, 99)[:, None], host()
+    stump = lightgbm.LGBMClassifier(n_estimators=1, num_leaves=2, verbose=-1).fit(rows, rows[:, 0] > 100.2)
+    model = seasoned.as_predictor(stump)
+    line = {"value": 0 * model.core.value - 50 * 100.5, "slopes": np.full((*model.core.value.shape, 1), 50.0)}
+    x = user.variable(-1.9e4, 1.9e4)
+    embedding = user.embed(replace(model, core=replace(model.core, **line)), [x], only="class")
+    user.limit(x, 100, 101)
+    user.limit(embedding.is_class[True], lower=1)
+    user.solve(user.linear((1, x)), maximize=False)
+    assert embedding.verified_point(user.solution)[0] == pytest.approx(100.5, abs=1e-4)
 
 
 @pytest.mark.parametrize("host", MIP)

@@ -123,7 +123,8 @@ class Formulation:
         if isinstance(core, TreeEnsemble):
             sheet.banded, held = self.banded, inputs.held_by(self.host, reader.variables, sheet, self._held_ranges)
             leaves = Leaves.of(sheet, replace(inputs, held=held), core, predictor.float32)
-            row.cells, scores = leaves.cells, tree_scores(sheet, inputs, core, leaves, str(self.encoding), self.unit)
+            scores = tree_scores(sheet, inputs, core, leaves, str(self.encoding), self.unit, bool(predictor.classes))
+            row.cells = leaves.cells
         else:
             units = self._units(sheet, inputs, core, self._wanted_scores(core, places, sheet.span(tied)))
             scores = units.scores(core, self._tolerance(UNIT_TOLERANCE), self.unit)

@@ -90,7 +90,12 @@ def looseness_of(layers: Sequence[Layer], widths: Floats) -> Floats:
     for layer in layers:
         read = layer.weights.indices < len(widths)
         np.maximum.at(steepest, layer.weights.indices[read], np.abs(layer.weights.data[read]))
-    looseness = np.where(np.isfinite(widths), widths, 0) * steepest / USUAL_REACH
+    return looseness_along(steepest, widths)
+
+
+def looseness_along(slopes: Floats, widths: Floats) -> Floats:
+    """The same for anything that bends within a few units of zero, given its steepest slope along each column."""
+    looseness = np.where(np.isfinite(widths), widths, 0) * slopes / USUAL_REACH
     return np.where(looseness > LOOSE, np.minimum(looseness, LOOSEST), 1)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from seasoned.embedding.affine import Affine
 from seasoned.embedding.inputs import Inputs
 from seasoned.embedding.leaves import Leaves
+from seasoned.embedding.networks import looseness_along
 from seasoned.embedding.shares import Shares
 from seasoned.embedding.sheet import Sheet
 from seasoned.embedding.tuples import tabulate
@@ -17,9 +18,9 @@ from seasoned.problem import Floats, Ints, SparseRows
 
 
 def tree_scores(
-    sheet: Sheet, inputs: Inputs, ensemble: TreeEnsemble, leaves: Leaves, encoding: str, scale: int
+    sheet: Sheet, inputs: Inputs, ensemble: TreeEnsemble, leaves: Leaves, encoding: str, scale: int, logits: bool
 ) -> Affine:
-    """A column for each score."""
+    """A column for each score. With `logits`, they are a classifier's."""
     exact = ensemble.value[leaves.nodes]
     values = np.round(exact * scale) / scale if sheet.integral else exact
     firsts = np.flatnonzero(np.diff(leaves.trees, prepend=-1))
@@ -32,7 +33,7 @@ def tree_scores(
         reached = _indicators(sheet, leaves, encoding, values)
         total = _tree_values(sheet, leaves, reached, values, firsts) if sheet.symbolic else reached.through(values.T)
         if ensemble.slopes is not None:
-            linear, least, most = _linear_leaves(sheet, inputs, leaves, reached, ensemble.slopes[leaves.nodes])
+            linear, least, most = _linear_leaves(sheet, inputs, leaves, reached, ensemble.slopes[leaves.nodes], logits)
             total += linear
             lower = np.minimum.reduceat(values + least, firsts).sum(axis=0)
             upper = np.maximum.reduceat(values + most, firsts).sum(axis=0)
@@ -90,13 +91,16 @@ def _split_rows(sheet: Sheet, leaves: Leaves, columns: Ints, values: Floats) -> 
 
 
 def _linear_leaves(
-    sheet: Sheet, inputs: Inputs, leaves: Leaves, reached: Affine, slopes: Floats
+    sheet: Sheet, inputs: Inputs, leaves: Leaves, reached: Affine, slopes: Floats, logits: bool
 ) -> tuple[Affine, Floats, Floats]:
     """What the reached leaves' slopes add to each score; and the least and the most for each leaf and score."""
     inputs.require_bounds(sloped := np.abs(slopes).sum(axis=(0, 1)) > 0, "linear leaves need")
     leaf, score = np.nonzero(slopes.any(axis=2))
     looseness = np.ones(len(inputs.names))
     looseness[[cells.feature for cells in leaves.cells]] = [cells.looseness for cells in leaves.cells]
+    if logits:  # The class changes where a line passes zero, which thresholds tell nothing about.
+        along = looseness_along(np.abs(slopes).max(axis=(0, 1)), inputs.upper - inputs.lower)
+        looseness = np.maximum(looseness, along)
     sheet.looseness, values = looseness.max(), inputs.values
     if not sheet.logical:
         lower, upper = np.where(sloped, [inputs.lower, inputs.upper], [[-np.inf], [np.inf]])  # Only these get shares.
