@@ -235,6 +235,20 @@ def test_the_units_of_continuous_columns_do_not_change_the_optimum(seed, solver,
     assert_solved(odd, result, *brute_force(plain))
 
 
+@pytest.mark.parametrize("seed", [8, 22])
+@pytest.mark.parametrize("solver", ["highs", "scip"])
+@pytest.mark.parametrize("budget", [([1, 0, 0, 0, 0], 5e7), ([1, 0, 0, 0, -1], 0)], ids=["bound", "another column"])
+def test_nor_does_a_row_in_those_units(seed, solver, budget):
+    rng, units = np.random.default_rng(seed), np.array([1e-7, 1e3, 1, 1, 1e-7])
+    matrix, sides, cost = rng.integers(-4, 9, (3, 4)), rng.integers(2, 12, 3), -rng.integers(1, 9, 4)
+    integer, wider = [False, False, True, True, False], np.c_[matrix, np.zeros(3)] * units
+    plain = problem_of(cost, matrix, row_upper=sides, upper=5, integer=integer[:4])
+    odd = problem_of(
+        np.r_[cost, 0] * units, [*wider, budget[0]], row_upper=[*sides, budget[1]], upper=5 / units, integer=integer
+    )
+    assert_solved(odd, forced.playbook({"solver": solver}, {}).solve(odd), *brute_force(plain))
+
+
 def test_an_unbounded_quadratic_objective_is_unbounded(tmp_path):
     (tmp_path / "bowl.lp").write_text("Minimize\n x + [ - 2 x ^ 2 ] / 2\nSubject To\n x + y >= 1\nEnd\n")
     assert seasoned.solve(tmp_path / "bowl.lp").status == "unbounded"

@@ -138,3 +138,20 @@ class Curves:
 
 
 Block = Sos | Indicators | SemiContinuous | QuadraticObjective | QuadraticRows | Curves
+
+
+def columns_in(block: Block) -> Ints:
+    """The columns that a block reads, some of them repeatedly."""
+    match block:
+        case Sos():
+            return block.members.columns
+        case Indicators():
+            return np.concatenate([block.switches, block.matrix.columns])
+        case SemiContinuous():
+            return block.columns
+        case QuadraticObjective():
+            return np.concatenate([block.products.first, block.products.second])
+        case QuadraticRows():
+            return np.concatenate([block.matrix.columns, block.products.first, block.products.second])
+        case Curves():
+            return np.concatenate([block.arguments, block.results])
