@@ -1,4 +1,4 @@
-"""The models on which `benchmarks/soak_mips.py` has found a fault, and the soak's own ability to fail."""
+"""The cases on which a soak test in `benchmarks` has found a fault, and the MIP soak's own ability to fail."""
 
 from dataclasses import replace
 
@@ -6,6 +6,7 @@ import forced
 import numpy as np
 import pytest
 import soak_mips
+import soak_predictors
 from soak_models import case, truth
 
 import seasoned
@@ -33,6 +34,11 @@ def test_it_agrees_with_the_witness(family, day, choices, way):
     model = case(family, day)
     result, _ = soak_mips.solve(model.problem, choices, way, {}, {"gap": 0, "seed": day})
     assert soak_mips.verdict(model, truth(model.plain), result, 0) == soak_mips.AGREES
+
+
+@pytest.mark.parametrize("seed", [71399, 73952])
+def test_a_predictor_agrees_with_brute_force(seed):
+    assert soak_predictors.outcome(seed)["faults"] == {}
 
 
 def test_a_race_keeps_a_solution_that_is_better_by_a_unit_in_millions():

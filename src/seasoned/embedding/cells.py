@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from seasoned.embedding.affine import Affine
 from seasoned.embedding.inputs import Inputs
-from seasoned.embedding.sheet import Sheet, scale_to
+from seasoned.embedding.sheet import THIN, Sheet, scale_to
 from seasoned.problem import Floats, Ints
 from seasoned.problem.blocks import Indicators
 
@@ -82,7 +82,10 @@ def cut(sheet: Sheet, inputs: Inputs, feature: int, thresholds: Floats, rightwar
         value = (value - constant) * parts
         low, high, size = np.round((low - constant) * parts), np.round((high - constant) * parts), size * parts
     factor = 1 if parts and size < 1e6 else scale_to(size, 10)
-    _link(sheet, value, switches, low, high, 1 if sheet.logical else factor, looseness)
+    if not sheet.symbolic:
+        sheet.require(switches[:-1] - switches[1:], upper=0)
+    if sheet.logical or parts or upper - lower > THIN * np.abs(before).max():
+        _link(sheet, value, switches, low, high, 1 if sheet.logical else factor, looseness)
     return cells, switches.columns[places]
 
 
@@ -90,8 +93,6 @@ def _link(
     sheet: Sheet, value: Affine, left: Affine, low: Floats, high: Floats, factor: Floats | int, looseness: float
 ) -> None:
     """Keep the value between the ends of the cell that the switches choose."""
-    if not sheet.symbolic:
-        sheet.require(left[:-1] - left[1:], upper=0)
     if sheet.logical or (looseness > 1 and Indicators in sheet.takes):
         values = value[[0] * len(left)]
         sheet.require_if(left.columns, True, (values - high[:-1]) * factor, upper=0)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seasoned.embedding.affine import Affine
-from seasoned.embedding.sheet import Sheet
+from seasoned.embedding.sheet import THIN, Sheet
 from seasoned.modellers.hosts.protocol import LARGE
 from seasoned.problem import Floats, Ints
 
@@ -34,7 +34,7 @@ class Shares:
         """
         bounded = np.isfinite(high - low)
         origins = np.where(bounded & np.equal(looseness, 1), low, np.clip(0, low, high))
-        places = np.flatnonzero(bounded & (low < high))
+        places = np.flatnonzero(bounded & (high - low > THIN * np.abs(origins)))
         origin, unit = origins[places], ((high - low) / looseness)[places]
         span = (np.array([low, high])[:, places] - origin) / unit
         shares = (given[places] - origin) * (1 / unit)

@@ -23,6 +23,7 @@ LARGEST = 2.0**52  # Whole numbers below this are exact as floats, and far from 
 GRID = 2.0**-20  # In an integer host, a real number is held to about this share of its size.
 INFINITY = 1e20  # Solvers take a number of this size for infinite.
 RUNG = 1000  # The largest factor between two whole columns of a gate. Times a solver's tolerance, it is far below 1.
+THIN = 1e-12  # No row may tell apart the values of a range that is this share of their size: rounding would decide.
 
 
 @dataclass(eq=False)

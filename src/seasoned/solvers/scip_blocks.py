@@ -74,5 +74,7 @@ def add_blocks(model: Any, problem: Problem, x: Sequence[Any]) -> None:
                     if sides != (None, None):
                         model.addCons(ExprCons(linear(block.matrix, row) + quadratic(block.products, terms), *sides))
             case Curves():
+                # The weight must not shrink the room that propagation leaves for rounding, or it cuts off optima.
+                model.setParam("constraints/nonlinear/conssiderelaxamount", 1e-9 * CURVE_WEIGHT)
                 for argument, result in zip(block.arguments, block.results, strict=True):
                     model.addCons(CURVE_WEIGHT * (CURVES[block.function](x[argument]) - x[result]) == 0)

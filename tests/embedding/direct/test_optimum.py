@@ -229,10 +229,13 @@ def test_the_least_float_above_zero_is_a_cell_too():
         assert optimize(predictor, (0, 5e-324), method=method).objective == 1
 
 
-def test_linear_leaves_on_a_range_of_a_few_floats_are_not_refused():
-    core = random_trees(np.random.default_rng(0), 1, 1, [[100.0]], [0]).core
-    core = replace(core, value=np.array([[0.0], [0], [1]]), slopes=np.ones((3, 1, 1)))
-    assert optimize(Predictor([Input("x")], core), (100, 100 + 1e-12)).objective == approx(101)
+@pytest.mark.parametrize("cut", [100.0, 100.84132749962873, 3.7, 1e6 / 3])
+@pytest.mark.parametrize("floats", [1, 70])
+def test_linear_leaves_on_a_range_of_a_few_floats_have_both_cells(cut, floats):
+    core = random_trees(np.random.default_rng(0), 1, 1, [[cut]], [0]).core
+    core = replace(core, value=np.array([[0.0], [0], [1]]) - cut, slopes=np.ones((3, 1, 1)))
+    model, bounds = Predictor([Input("x")], core), (cut, cut + floats * np.spacing(cut))
+    assert [optimize(model, bounds, maximize).objective for maximize in (False, True)] == approx([0, 1], abs=1e-6)
 
 
 def hard(kind):
