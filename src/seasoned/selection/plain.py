@@ -68,7 +68,7 @@ def _results(path: PathLike, runs: pd.DataFrame, algorithm: str) -> pd.Series:
         raise InputError(f"{path}: the results may be in {' or '.join(values) or 'no column'}. Keep one such column.")
     results = runs[values[0]].astype(float)
     if status:
-        said = runs[status].astype(object).fillna("failed").astype(str).str.lower()
+        said = runs[status].astype("string").fillna("failed").str.lower()
         if len(unknown := said[~said.isin([*SUCCESSES, *FAILURES, "false"])]):
             raise InputError(f"{path}: the status {unknown.iloc[0]!r} is unknown. Write ok, timeout or crash.")
         results = results.where(said.isin(SUCCESSES))
