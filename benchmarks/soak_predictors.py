@@ -128,7 +128,7 @@ class Case:
         for row in later:
             user.limit(*row)
         goal = embedding.outputs[self.output]
-        started, self.refuser = time.monotonic(), "verified_point"
+        self.refuser = "verified_point"
         try:
             user.solve(user.linear((1, goal)), by_class or self.sign > 0)
         except (AssertionError, RuntimeError):
@@ -139,7 +139,7 @@ class Case:
                     raise
             raise
         finally:
-            self.unfinished = user.integral and time.monotonic() - started >= PATIENCE
+            self.unfinished = user.status in ("FEASIBLE", "UNKNOWN")
         value = self.at(embedding.verified_point(user.solution))
         clear = cases.brute_force_points(self.region, self.predictor, self.bands)
         truth = self.outputs(clear) if len(clear) else value[None]

@@ -12,6 +12,7 @@ from seasoned.problem import Problem, SparseRows
 class User:
     integral = False
     solution = None
+    status = None  # CP-SAT's, after a solve.
 
     def embed(self, predictor, x, **options):
         return seasoned.embed(self.model, predictor, x, **options)
@@ -112,7 +113,8 @@ class CpSat(User):
 
     def solve(self, objective, maximize=True):
         (self.model.maximize if maximize else self.model.minimize)(objective)
-        assert self.solution.solve(self.model).name == "OPTIMAL"
+        self.status = self.solution.solve(self.model).name
+        assert self.status == "OPTIMAL"
 
 
 class Cpmpy(User):
@@ -128,7 +130,9 @@ class Cpmpy(User):
 
     def solve(self, objective, maximize=True):
         self.model.objective(objective, minimize=not maximize)
-        assert self.model.solve("ortools", num_workers=1)
+        self.model.solve("ortools", num_workers=1)
+        self.status = self.model.status().exitstatus.name
+        assert self.status == "OPTIMAL"
 
     def value(self, expression):
         return expression.value()

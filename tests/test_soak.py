@@ -36,7 +36,7 @@ def test_it_agrees_with_the_witness(family, day, choices, way):
     assert soak_mips.verdict(model, truth(model.plain), result, 0) == soak_mips.AGREES
 
 
-@pytest.mark.parametrize("seed", [71399, 73952])
+@pytest.mark.parametrize("seed", [71399, 73952, 83811])
 def test_a_predictor_agrees_with_brute_force(seed):
     assert soak_predictors.outcome(seed)["faults"] == {}
 

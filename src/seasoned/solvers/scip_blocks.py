@@ -22,6 +22,8 @@ CURVES = {
 }
 # Later layers multiply what the tolerance lets a curve miss by, so its row is weighted.
 CURVE_WEIGHT = 100
+# With its default of 1e-9, propagation through the weighted rows cuts off optima at which an argument is at its bound.
+ROOM_FOR_ROUNDING = {f"constraints/nonlinear/{part}relaxamount": 1e-7 for part in ("consside", "varbound")}
 
 
 def variables_of(model: Any) -> list[Any]:
@@ -74,7 +76,6 @@ def add_blocks(model: Any, problem: Problem, x: Sequence[Any]) -> None:
                     if sides != (None, None):
                         model.addCons(ExprCons(linear(block.matrix, row) + quadratic(block.products, terms), *sides))
             case Curves():
-                # The weight must not shrink the room that propagation leaves for rounding, or it cuts off optima.
-                model.setParam("constraints/nonlinear/conssiderelaxamount", 1e-9 * CURVE_WEIGHT)
+                model.setParams(ROOM_FOR_ROUNDING)
                 for argument, result in zip(block.arguments, block.results, strict=True):
                     model.addCons(CURVE_WEIGHT * (CURVES[block.function](x[argument]) - x[result]) == 0)
