@@ -135,7 +135,7 @@ class SparseRows:
             starts = self.starts[first : last + 1] - entries.start
             yield SparseRows(starts, self.columns[entries], self.values[entries], self.width)
 
-    def per_row(self, entries: Floats, operation: np.ufunc = np.add) -> Floats:
+    def per_row(self, entries: Floats | Mask, operation: np.ufunc = np.add) -> Floats:
         """Reduce one number per entry to one per row. An empty row gives 0."""
         filled = self.lengths > 0
         reduced = np.zeros(len(self))
