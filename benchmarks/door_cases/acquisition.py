@@ -86,7 +86,7 @@ def check(size: int, folder: Path) -> Call:
     return lambda: (rules.accepts(table), rules.cost(table), rules.mark(table, folder / "marked.xlsx"))
 
 
-@door("Rules.solve, plans, each_plan", "staff, a wish each", 6, 30)
+@door("Rules.solve, plans, each_plan", "staff, a wish each", 6, 30, "CP-SAT's search")
 def solve(size: int, folder: Path) -> Call:
     rules, wishes = ward(size), [f"[{nurse + 1}, {nurse % 28 + 1}] == Night" for nurse in range(size)]
     return lambda: rules.plans(2, wishes=wishes)
