@@ -305,3 +305,30 @@ def test_a_later_row_that_pins_an_input_in_a_band_is_named(host):
         user.solve(embedding.outputs[0], maximize=False)
     with pytest.raises(InputError, match=r"hold the input x at 0\.41234687.*before you embed"):
         embedding.verified_point()
+
+
+def best_recipe(user, seed, least):
+    """Amounts that are often zero, so that LightGBM splits at 1e-35. Returns the output, and `predict` there."""
+    random = np.random.default_rng(seed)
+    most = random.uniform(50, 400, 5).round(1) * 10.0 ** (seed % 4 - 2)
+    data = random.uniform(least, 1, (300, 5)) * most * (random.random((300, 5)) < 0.6)
+    target = (data == 0) @ random.uniform(0, 2, 5) + np.sin(data / most * 7).sum(axis=1)
+    model = LGBMRegressor(n_estimators=8, num_leaves=10, min_child_samples=5, verbose=-1, n_jobs=1).fit(data, target)
+    x = [user.variable(0, each) for each in most.tolist()]
+    user.limit(user.linear(*((1, each) for each in x)), 0.3 * most.sum(), 0.3 * most.sum())
+    output = user.embed(model, x).outputs[0]
+    user.solve(output)
+    return user.value(output), model.predict(np.array([[user.value(each) for each in x]]))[0]
+
+
+@pytest.mark.parametrize("seed", [10, 18, 36])
+@pytest.mark.parametrize("host", MIP)
+def test_rounding_does_not_carry_an_input_over_a_split_at_its_bound(host, seed):
+    reported, predicted = best_recipe(host(), seed, least=0)
+    assert reported == approx(predicted, abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", [1, 3, 4])
+def test_scip_clears_the_rounding_from_a_zero_with_a_split_on_each_side(seed):
+    reported, predicted = best_recipe(Scip(), seed, least=-1)
+    assert reported == approx(predicted, abs=1e-5)

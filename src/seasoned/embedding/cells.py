@@ -17,6 +17,8 @@ from seasoned.problem.blocks import Indicators
 # As shares of the input's size. A solver cannot cross the gap within its tolerances. It can cross the inset, which
 # only keeps rounding from carrying a point at the edge of a cell over the threshold.
 GAP, INSET = 2e-6, 5e-11
+OVERHANG = 1e-12  # As a share too, and above a solver's rounding.
+MOST_OVERHANG = 2e-10  # Far below any solver's tolerances.
 WIDE = 100  # Bounds this many times wider than the thresholds make too large a big-M.
 LOOSEST = 1e9
 
@@ -48,8 +50,13 @@ class Cells:
         return int(np.count_nonzero(x[self.switches] < 0.5))
 
 
-def cut(sheet: Sheet, inputs: Inputs, feature: int, thresholds: Floats, rightward: bool) -> tuple[Cells, Ints]:
-    """Returns the cells, and the switch of each threshold. `rightward`: the framework splits at values, not between."""
+def cut(
+    sheet: Sheet, inputs: Inputs, feature: int, thresholds: Floats, every: Floats, rightward: bool
+) -> tuple[Cells, Ints]:
+    """Returns the cells, and the switch of each threshold. `rightward`: the framework splits at values, not between.
+
+    `every` has all the thresholds on this input, also those that its bounds rule out.
+    """
     if Indicators not in sheet.takes:
         inputs.require_bounds(np.arange(len(inputs.names)) == feature, "trees need in this host")
     value, lower, upper = inputs.values[feature], inputs.lower[feature], inputs.upper[feature]
@@ -77,6 +84,8 @@ def cut(sheet: Sheet, inputs: Inputs, feature: int, thresholds: Floats, rightwar
             margins = _out_of_the_way(margins, inputs.held[:, [feature]] - before, GAP * size)
     first, last = np.append(lower, after), np.append(before, upper)
     low, high = _shrunk(first, last, margins, parts)
+    if sheet.banded and not (sheet.logical or parts):
+        _overhang(low, high, first, last, every, min(OVERHANG * size, MOST_OVERHANG))
     cells = Cells(feature, first, last, low - 1e-8 * size, high + 1e-8 * size, switches.columns, looseness)
     if parts:
         value = (value - constant) * parts
@@ -154,3 +163,15 @@ def _shrunk(first: Floats, last: Floats, margins: Floats, parts: int) -> tuple[F
         pads = np.floor(pads * parts) / parts
     low = first + pads[0]
     return low, np.maximum(last - pads[1], low)
+
+
+def _overhang(low: Floats, high: Floats, first: Floats, last: Floats, every: Floats, room: float) -> None:
+    """Move an outer cell that is one point at a bound, as LightGBM's cell for zero often is, just past that bound.
+
+    It has no room for a margin, so any rounding would cross its threshold. Now the solver reports the bound, or a value
+    beyond it that the trees treat alike.
+    """
+    for end, bound, outward in ((0, first[0], -1), (-1, last[-1], 1)):
+        beyond = (every >= bound) if outward > 0 else (every < bound)
+        if last[end] - first[end] < room and not (np.abs(every[beyond] - bound) < 2 * room).any():
+            low[end] = high[end] = bound + outward * room

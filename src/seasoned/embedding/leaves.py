@@ -50,7 +50,8 @@ class Leaves:
                 switch[own] = columns[places]
                 subsets |= {column: (feature, mask) for column, mask in zip(columns.tolist(), masks, strict=True)}
             else:
-                found, switch[own] = cut(sheet, inputs, feature, ensemble.threshold[own], rightward)
+                every = ensemble.threshold[ensemble.feature == feature]
+                found, switch[own] = cut(sheet, inputs, feature, ensemble.threshold[own], every, rightward)
                 cells.append(found)
         # On an integer input, two splits of one path may be the same switch.
         width = 2 * len(sheet.lower)

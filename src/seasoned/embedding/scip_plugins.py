@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 import pyscipopt
-from pyscipopt import SCIP_HEURTIMING, SCIP_RESULT
+from pyscipopt import SCIP_EVENTTYPE, SCIP_HEURTIMING, SCIP_RESULT
 
 from seasoned.embedding.handle import Row, completed
 from seasoned.modellers.hosts.protocol import LARGE
@@ -42,6 +42,7 @@ LEAN_TREES = {
 }
 SWITCHED_OFF = re.compile(r"(heuristics|separating)/(?!completesol|predictors)\w+/freq")
 OWN_SHARE = 0.1  # With more integers or rows of its own than this, a model is no longer mostly predictors.
+NOISE = 1e-10  # A tenth of the least difference that SCIP sees, so a solution that moves this far stays feasible.
 
 _guides: WeakValueDictionary[int, Guide] = WeakValueDictionary()  # By the model's id. A model owns its plugins.
 
@@ -53,6 +54,7 @@ def assist_with(model: Any, rows: Sequence[Placed]) -> None:
         keep_at_exit(model)
         about = "completes a node's inputs by the predictors"
         model.includeHeur(guide, "predictors", about, "P", timingmask=SCIP_HEURTIMING.AFTERLPNODE)
+        model.includeEventhdlr(ThinCells(guide.rows), "thin cells", "moves inputs back into their cells")
     guide.rows += rows
     # Over so wide a range, a reduced cost below the LP's tolerance adds up to a real gain, which SCIP would prune.
     if any((row.sheet.upper - row.sheet.lower)[: row.sheet.known].max(initial=0) > LARGE for row, _ in rows):
@@ -107,3 +109,32 @@ class Guide(pyscipopt.Heur):
         found = self.cost @ x < self.best and self.columns.try_point(x)
         self.best = self.cost @ x if found else self.best
         return {"result": SCIP_RESULT.FOUNDSOL if found else SCIP_RESULT.DIDNOTFIND}
+
+
+class ThinCells(pyscipopt.Eventhdlr):
+    """Clears each new best solution of rounding that carries an input out of the cell that it has chosen.
+
+    Most cells have margins against that. A single point, such as LightGBM's cell for zero, has no room for any.
+    """
+
+    def __init__(self, rows: list[Placed]) -> None:
+        self.rows = rows
+
+    def eventinit(self) -> None:
+        self.watched = [(row, own, Columns(self.model, own)) for row, own in self.rows if row.cells]
+        self.model.catchEvent(SCIP_EVENTTYPE.BESTSOLFOUND, self)
+
+    def eventexec(self, event: Any) -> None:
+        model = self.model
+        for row, own, columns in self.watched:
+            x = columns.best_values()
+            assert x is not None
+            values, placed = row.inputs.values(x), row.point(x)
+            for feature in np.flatnonzero((placed != values) & (np.abs(placed - values) < NOISE)).tolist():
+                value = row.inputs.values[feature]
+                if len(value.columns) != 1:
+                    continue
+                column, wanted = value.columns[0], (placed[feature] - value.constant[0]) / value.values[0]
+                # What presolve has replaced has no value of its own to set.
+                if abs(wanted - x[column]) < NOISE and model.getTransformedVar(own[column]).isActive():
+                    model.setSolVal(model.getBestSol(), own[column], wanted)
