@@ -140,6 +140,20 @@ def test_ctrl_c_in_solve_returns_the_best_solution_so_far(tmp_path):
     assert "Interrupted" in err
 
 
+def test_ctrl_c_in_a_finalizer_stops_a_command_and_other_errors_there_are_still_shown():
+    script = """
+import signal, time, weakref, seasoned.cli, seasoned.cli.explain as explain
+def work(**_):
+    weakref.finalize(set(), int, "not a number")
+    weakref.finalize(set(), signal.raise_signal, signal.SIGINT)
+    time.sleep(20)
+explain.explain.callback = work
+seasoned.cli.main(["explain", "any.playbook"])
+"""
+    done = subprocess.run([sys.executable, "-c", script], **PIPES)
+    assert (done.returncode, "Aborted" in done.stderr, "not a number" in done.stderr) == (1, True, True)
+
+
 def test_a_folder_streams_its_lines_and_ctrl_c_keeps_the_solves_under_way(tmp_path):
     for name in "adef":
         seasoned.write_model(stubborn(ord(name)), tmp_path / f"{name}.mps")

@@ -8,9 +8,11 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
+import pytest
 from processes import is_running, wait_until
 
 from seasoned.runs import Job, Journal, Runner
+from seasoned.runs.hosts import LocalHosts
 
 
 def outcomes(runner, **jobs):
@@ -39,6 +41,16 @@ def test_workers_are_reused_and_end_with_the_runner():
         pids = {outcome.value for _, outcome in runner.run((n, Job(os.getpid, (), 30)) for n in range(8))}
     assert len(pids) == 2
     assert not any(map(is_running, pids))
+
+
+def test_ctrl_c_is_not_lost_while_a_loop_that_ended_early_has_its_jobs_killed(monkeypatch):
+    monkeypatch.setattr(LocalHosts, "abandon", lambda *_: signal.raise_signal(signal.SIGINT))
+    usual = sys.unraisablehook
+    with pytest.raises(KeyboardInterrupt), Runner(2) as runner:
+        for _ in runner.run(enumerate([Job(time.sleep, (600,), 600), Job(os.getpid, (), 30)])):
+            break
+        time.sleep(20)
+    assert sys.unraisablehook is usual
 
 
 def test_any_executor_will_do_and_overruns_are_still_killed():

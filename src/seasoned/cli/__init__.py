@@ -40,11 +40,12 @@ class _Main(LazyGroup):
 
     def invoke(self, context: click.Context) -> Any:
         from seasoned.cli.messages import refuse, to_stderr
+        from seasoned.interrupts import keeping_ctrl_c
 
         if isinstance(sys.stdout, TextIOWrapper) and sys.stdout.errors == "strict":
             sys.stdout.reconfigure(errors="backslashreplace")  # A name that cannot be printed must not lose a result.
         try:
-            with to_stderr():
+            with to_stderr(), keeping_ctrl_c():
                 return super().invoke(context)
         except SeasonedError as error:
             context.exit(refuse(error))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, as_completed, wait
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import asdict
 from typing import Self, TypeVar
 
 from seasoned.arguments import check_whole
+from seasoned.interrupts import keeping_ctrl_c
 from seasoned.runs.hosts import LocalHosts, hosts_for
 from seasoned.runs.jobs import Job, Outcome
 from seasoned.runs.journal import Journal
@@ -34,12 +35,15 @@ class Runner:
             check_whole(workers, "workers", 1)
         self.journal = Journal() if journal is None else journal
         self._hosts = hosts_for(executor, workers, threads)
+        self._entered = ExitStack()
 
     def __enter__(self) -> Self:
+        self._entered.enter_context(keeping_ctrl_c())
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._hosts.close()
+        with self._entered:
+            self._hosts.close()
 
     @property
     def workers(self) -> int:
