@@ -17,6 +17,7 @@ from seasoned.heuristics.graphs.cities import GEOGRAPHIC, MATRIX, Cities
 from seasoned.heuristics.policy import Policy, PolicyLike, starting_weights
 from seasoned.neural import Weights, dense, mlp, new_dense, new_mlp
 from seasoned.neural.ops import Array, library, like, plain, softmax
+from seasoned.neural.threads import one_thread
 from seasoned.problem import Floats, Ints
 
 METHOD = "attention"
@@ -104,6 +105,7 @@ def _tour_lengths(lengths: Floats, tours: Ints) -> Floats:
     return lengths[np.arange(len(tours))[:, None, None], tours, np.roll(tours, 1, -1)].sum(-1)
 
 
+@one_thread()
 def attention_tour(cities: Cities, policy: Policy) -> Ints:
     """The shortest greedy tour over several starts and the square's eight symmetries, as far as the size allows."""
     if cities.size > MAX_CITIES:

@@ -14,6 +14,7 @@ from seasoned.heuristics.graphs.graph import Links
 from seasoned.heuristics.greedy.structure2vec import Embedding, has_drifted, new_weights
 from seasoned.heuristics.policy import PolicyLike, as_policy
 from seasoned.neural import Weights
+from seasoned.neural.threads import one_thread
 from seasoned.problem import Mask
 
 METHOD = "greedy"
@@ -37,6 +38,7 @@ Built = TypeVar("Built", bound=Construction)
 Scorer = Callable[[], tuple[NDArray[Any], float]]  # The higher the better, and the work that they took.
 
 
+@one_thread()
 def construct(construction: Built, policy: PolicyLike, *, time_limit: float = math.inf) -> Built:
     """Complete a construction by a policy from `train_greedy`, or its file, and return the construction.
 

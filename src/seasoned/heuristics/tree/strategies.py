@@ -18,6 +18,7 @@ from seasoned.heuristics.policy import PolicyLike
 from seasoned.heuristics.tree.networks import Networks
 from seasoned.heuristics.tree.nodes import Batch, Incumbent, Tree
 from seasoned.heuristics.tree.puzzle import Guide, Puzzle, mean_cost
+from seasoned.neural.threads import one_thread
 
 MOST_NODES = 4_000_000  # Of one tree, which then takes about 700 MB.
 CHILDREN = 4  # That a beam evaluates for each node that it keeps.
@@ -49,6 +50,7 @@ class Plan:
     nodes: int
 
 
+@one_thread()
 def search(
     puzzle: Puzzle,
     start: np.ndarray,
